@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.22)
+project(rondo VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RONDO_TESTS "Build the test suites" OFF)
+option(RONDO_SANITIZE "Build with ASan and UBSan" OFF)
+
+include(engine/settings.cmake)
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+
+# A layer sees the headers of the layers that it links, so includes point one way only.
+add_subdirectory(engine)
+add_subdirectory(io)
+add_subdirectory(algorithms)
+
+add_library(rondo SHARED)
+target_link_libraries(rondo PRIVATE rondo_algorithms rondo_io rondo_engine)
+target_include_directories(rondo INTERFACE engine/include io/include algorithms/include)
+set_target_properties(rondo PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+install(TARGETS rondo)
+install(DIRECTORY engine/include/ io/include/ algorithms/include/ TYPE INCLUDE)
+
+add_subdirectory(cli)
+
+if(RONDO_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,165 @@
+/* The scheduler: the only place where Rondo starts threads. */
+#include "arena.h"
+#include "worker.h"
+
+#include <omp.h>
+#include <stdatomic.h>
+#include <string.h>
+
+typedef struct job_run {
+    const rondo_job *job;
+    size_t reducers;
+    worker *team;
+    size_t team_size;
+    rondo_counters *counters;
+    arena memory;
+} job_run;
+
+typedef rondo_status (*task_function)(const job_run *run, worker *self, size_t number);
+
+void rondo_count(rondo_task *task, const char *group, const char *name, int64_t amount) {
+    counter_entry *entry = counters_entry(worker_of(task)->counters, group, name);
+    if (entry)
+        entry->count += amount;
+}
+
+void rondo_count_real(rondo_task *task, const char *group, const char *name, double amount) {
+    counter_entry *entry = counters_entry(worker_of(task)->counters, group, name);
+    if (entry)
+        exact_sum_add(&entry->real, amount);
+}
+
+static rondo_status setup_task(const job_run *run, worker *self, size_t part) {
+    self->task.partial = NULL;
+    return run->job->setup(&self->task, part);
+}
+
+static rondo_status map_task(const job_run *run, worker *self, size_t split) {
+    const rondo_job *job = run->job;
+    rondo_block block;
+    RONDO_TRY(job->input.read(&job->input, split, &block, &self->error));
+    self->task.partial = self->partials;
+    return job->map(&self->task, &block);
+}
+
+static void add_integers(int64_t *restrict into, const int64_t *restrict from, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        into[i] += from[i];
+}
+
+static rondo_status reduce_task(const job_run *run, worker *self, size_t reducer) {
+    const rondo_job *job = run->job;
+    const size_t size = job->partial_size;
+    void *combined = run->team[0].partials + reducer * size;
+    for (size_t i = 1; i < run->team_size; i++) {
+        void *partial = run->team[i].partials + reducer * size;
+        if (job->combine)
+            job->combine(job->context, combined, partial);
+        else
+            add_integers(combined, partial, size / sizeof(int64_t));
+        memset(partial, 0, size);
+    }
+    self->task.partial = combined;
+    self->reducer = reducer;
+    self->next_sender = 0;
+    const rondo_status status = job->reduce ? job->reduce(&self->task, reducer) : RONDO_OK;
+    memset(combined, 0, size);
+    routes_discard(run->team, run->team_size, reducer);
+    return status;
+}
+
+static rondo_status first_failure(const job_run *run, rondo_error *err) {
+    const worker *first = NULL;
+    for (const worker *w = run->team; w < run->team + run->team_size; w++)
+        if (w->status != RONDO_OK && (!first || w->failed_task < first->failed_task))
+            first = w;
+    return first ? rondo_fail(err, first->status, "%s", first->error.message) : RONDO_OK;
+}
+
+/* Tasks are claimed in order and a claimed task always runs, so the lowest one that can fail
+ * does. A phase of one task wakes no thread. */
+static rondo_status run_phase(const job_run *run, task_function function, size_t tasks,
+                              rondo_error *err) {
+    atomic_size_t next = 0;
+#pragma omp parallel num_threads(run->team_size) if (tasks > 1)
+    {
+        worker *self = &run->team[omp_get_thread_num()];
+        for (size_t number; (number = atomic_fetch_add(&next, 1)) < tasks;) {
+            const rondo_status status = function(run, self, number);
+            if (status != RONDO_OK) {
+                self->status = status;
+                self->failed_task = number;
+                atomic_store(&next, tasks);
+            }
+        }
+    }
+    return first_failure(run, err);
+}
+
+static rondo_status collect_counters(const job_run *run, rondo_error *err) {
+    counters_clear(run->counters);
+    for (size_t i = 0; i < run->team_size; i++) {
+        counters_merge(run->counters, run->team[i].counters);
+        counters_clear(run->team[i].counters);
+    }
+    if (run->counters->overflowed)
+        return rondo_fail(err, RONDO_EINVAL,
+                          "a job may have %d counters, with names of at most %d bytes",
+                          RONDO_MAX_COUNTERS, RONDO_COUNTER_NAME_SIZE - 1);
+    return RONDO_OK;
+}
+
+static rondo_status run_rounds(const job_run *run, rondo_error *err) {
+    const rondo_job *job = run->job;
+    for (rondo_round round = {.counters = run->counters}; !round.stop_reason;) {
+        const double start = rondo_seconds();
+        RONDO_TRY(run_phase(run, setup_task, job->setup ? job->setup_parts : 0, err));
+        RONDO_TRY(run_phase(run, map_task, job->input.splits, err));
+        RONDO_TRY(run_phase(run, reduce_task, run->reducers, err));
+        RONDO_TRY(collect_counters(run, err));
+        if (!job->decide)
+            break;
+        round.number++;
+        round.seconds = rondo_seconds() - start;
+        RONDO_TRY(job->decide(job->context, &round, err));
+    }
+    return RONDO_OK;
+}
+
+static rondo_status hire_team(job_run *run, rondo_error *err) {
+    const rondo_job *job = run->job;
+    arena *memory = &run->memory;
+    run->counters = arena_alloc(memory, 1, sizeof *run->counters);
+    run->team = arena_alloc(memory, run->team_size, sizeof *run->team);
+    for (size_t i = 0; run->team && i < run->team_size; i++) {
+        worker *w = &run->team[i];
+        w->task = (rondo_task){.context = job->context, .cache = job->cache, .err = &w->error};
+        w->task.scratch = arena_alloc(memory, job->scratch_size, 1);
+        w->partials = arena_alloc(memory, run->reducers, job->partial_size);
+        w->outboxes = arena_alloc(memory, run->reducers, sizeof *w->outboxes);
+        w->counters = arena_alloc(memory, 1, sizeof *w->counters);
+        w->team = run->team;
+        w->team_size = run->team_size;
+        w->reducers = run->reducers;
+    }
+    return arena_check(memory, "the map threads", err);
+}
+
+rondo_status rondo_run(rondo_engine *engine, const rondo_job *job, rondo_error *err) {
+    if (!job->map || !job->input.read)
+        return rondo_fail(err, RONDO_EINVAL, "a job needs an input and a map function");
+    if (!job->combine && job->partial_size % sizeof(int64_t))
+        return rondo_fail(err, RONDO_EINVAL, "a partial that is not all int64_t needs a combiner");
+
+    job_run run = {.job = job, .reducers = size_max(job->reducers, 1)};
+    const size_t most_tasks = size_max(job->input.splits, size_max(job->setup_parts, run.reducers));
+    run.team_size = most_tasks > 1 ? rondo_engine_threads(engine) : 1;
+    rondo_status status = hire_team(&run, err);
+    if (status == RONDO_OK) {
+        status = run_rounds(&run, err);
+        for (size_t reducer = 0; reducer < run.reducers; reducer++)
+            routes_discard(run.team, run.team_size, reducer);
+    }
+    arena_free(&run.memory);
+    return status;
+}

@@ -1,0 +1,18 @@
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+
+# One Criterion program for each folder. They link the layers' objects, to reach what is hidden.
+foreach(suite engine io algorithms)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.c)
+  if(sources)
+    add_executable(test_${suite} ${sources})
+    target_include_directories(test_${suite} PRIVATE .)
+    target_link_libraries(test_${suite} PRIVATE rondo_engine PkgConfig::CRITERION)
+    if(NOT suite STREQUAL engine)
+      target_link_libraries(test_${suite} PRIVATE rondo_io)
+    endif()
+    if(suite STREQUAL algorithms)
+      target_link_libraries(test_${suite} PRIVATE rondo_algorithms)
+    endif()
+    add_test(NAME ${suite} COMMAND test_${suite})
+  endif()
+endforeach()
