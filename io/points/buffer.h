@@ -1,0 +1,23 @@
+/* Bytes that grow at the end. */
+#ifndef RONDO_POINTS_BUFFER_H
+#define RONDO_POINTS_BUFFER_H
+
+#include <rondo/error.h>
+
+#include <stddef.h>
+
+/** Starts zeroed. */
+typedef struct buffer {
+    char *data;
+    size_t size, capacity;
+} buffer;
+
+/** Make room for `count` more items of `size` bytes. The data may move. */
+RONDO_NODISCARD rondo_status buffer_reserve(buffer *bytes, size_t count, size_t size,
+                                            rondo_error *err);
+RONDO_NODISCARD rondo_status buffer_append(buffer *bytes, const void *data, size_t size,
+                                           rondo_error *err);
+/** Leaves the buffer empty. */
+void buffer_free(buffer *bytes);
+
+#endif

@@ -1,0 +1,154 @@
+#include "collection.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NUMBER_SIZE = 24, NOTE_SIZE = 512, MOST_NOTE_BYTES = 4096 };
+
+static rondo_status widen(rondo_points *points, rondo_error *err) {
+    rondo_matrix *matrix = &points->matrix;
+    buffer wide = {0};
+    RONDO_TRY(buffer_reserve(&wide, matrix->rows, matrix->dim * sizeof(double), err));
+    for (size_t i = 0; i < matrix->rows; i++)
+        rondo_matrix_row(matrix, i, (double *)wide.data + i * matrix->dim);
+    wide.size = matrix->rows * matrix->dim * sizeof(double);
+    buffer_free(&points->values);
+    points->values = wide;
+    matrix->type = RONDO_FLOAT64;
+    return RONDO_OK;
+}
+
+rondo_status collection_extend(rondo_points *points, const char *file, const rondo_matrix *shape,
+                               void **values, rondo_error *err) {
+    rondo_matrix *matrix = &points->matrix;
+    if (matrix->rows == 0)
+        *matrix = (rondo_matrix){.dim = shape->dim, .type = shape->type};
+    if (shape->dim != matrix->dim)
+        return rondo_fail(err, RONDO_EDATA, "%s has %zu columns, but the files before it have %zu",
+                          file, shape->dim, matrix->dim);
+    if (shape->type != matrix->type && matrix->type != RONDO_FLOAT64)
+        RONDO_TRY(widen(points, err));
+    const size_t row_size = matrix->dim * rondo_type_size(matrix->type);
+    RONDO_TRY(buffer_reserve(&points->values, shape->rows, row_size, err));
+    *values = points->values.data + points->values.size;
+    points->values.size += shape->rows * row_size;
+    matrix->data = points->values.data;
+    matrix->rows += shape->rows;
+    return RONDO_OK;
+}
+
+rondo_status collection_name(rondo_points *points, const size_t *columns, const char *const *header,
+                             rondo_error *err) {
+    if (points->names)
+        return RONDO_OK;
+    const size_t dim = points->matrix.dim;
+    points->names = arena_alloc(&points->memory, dim, sizeof *points->names);
+    char *numbers = arena_alloc(&points->memory, dim, NUMBER_SIZE);
+    RONDO_TRY(arena_check(&points->memory, "column names", err));
+    for (size_t j = 0; j < dim; j++) {
+        const size_t column = columns ? columns[j] : j;
+        char *number = numbers + j * NUMBER_SIZE;
+        snprintf(number, NUMBER_SIZE, "%zu", column + 1);
+        points->names[j] = header && header[column] ? header[column] : number;
+    }
+    return RONDO_OK;
+}
+
+rondo_status collection_add_origin(rondo_points *points, origin place, rondo_error *err) {
+    return buffer_append(&points->origins, &place, sizeof place, err);
+}
+
+rondo_status collection_note(rondo_points *points, rondo_error *err, const char *format, ...) {
+    if (points->notes.size > MOST_NOTE_BYTES) /* a thousand shards need not say the same thing */
+        return RONDO_OK;
+    char note[NOTE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    return buffer_append(&points->notes, note, strlen(note) + 1, err);
+}
+
+rondo_status rondo_points_wrap(const rondo_matrix *matrix, rondo_points **points,
+                               rondo_error *err) {
+    *points = NULL;
+    if (!matrix->data || matrix->rows == 0 || matrix->dim == 0)
+        return rondo_fail(err, RONDO_EDATA, "the array is empty");
+    if (matrix->dim > RONDO_MAX_COLUMNS)
+        return rondo_fail(err, RONDO_EDATA, "the array has %zu columns; the limit is %zu",
+                          matrix->dim, RONDO_MAX_COLUMNS);
+    rondo_points *wrapped = calloc(1, sizeof *wrapped);
+    if (!wrapped)
+        return rondo_fail(err, RONDO_ENOMEM, "no memory for the points");
+    wrapped->matrix = *matrix;
+    const rondo_status status = collection_name(wrapped, NULL, NULL, err);
+    if (status == RONDO_OK)
+        *points = wrapped;
+    else
+        rondo_points_free(wrapped);
+    return status;
+}
+
+void rondo_points_free(rondo_points *points) {
+    if (!points)
+        return;
+    input_close(&points->kept);
+    buffer_free(&points->values);
+    buffer_free(&points->ids);
+    buffer_free(&points->id_ends);
+    buffer_free(&points->origins);
+    buffer_free(&points->notes);
+    buffer_free(&points->files);
+    arena_free(&points->memory);
+    free(points);
+}
+
+const rondo_matrix *rondo_points_matrix(const rondo_points *points) {
+    return &points->matrix;
+}
+
+bool rondo_points_is_table(const rondo_points *points) {
+    return points->is_table;
+}
+
+const char *rondo_points_column(const rondo_points *points, size_t column) {
+    return points->names[column];
+}
+
+const char *rondo_points_id(const rondo_points *points, size_t row, size_t *length) {
+    *length = 0;
+    if (points->id_ends.size == 0)
+        return NULL;
+    const size_t *ends = (const size_t *)points->id_ends.data;
+    const size_t begin = row ? ends[row - 1] : 0;
+    *length = ends[row] - begin;
+    return points->ids.data + begin;
+}
+
+const char *rondo_points_note(const rondo_points *points, size_t index) {
+    const buffer *notes = &points->notes;
+    for (size_t at = 0; at < notes->size; at += strlen(notes->data + at) + 1)
+        if (index-- == 0)
+            return notes->data + at;
+    return NULL;
+}
+
+void rondo_points_locate(const rondo_points *points, size_t row, char *text, size_t size) {
+    const origin *places = (const origin *)points->origins.data;
+    size_t count = points->origins.size / sizeof *places;
+    while (count && places[count - 1].first_row > row)
+        count--;
+    if (count == 0) {
+        snprintf(text, size, "row %zu", row + 1);
+        return;
+    }
+    const origin *place = &places[count - 1];
+    const size_t offset = row - place->first_row;
+    if (place->first_line == 0)
+        snprintf(text, size, "%s, row %zu", place->file, offset + 1);
+    else
+        snprintf(text, size, "%s, line %zu", place->file,
+                 place->row_line ? place->row_line[offset] : place->first_line + offset);
+}

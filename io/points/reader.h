@@ -1,0 +1,24 @@
+/* What a format's reader is given. To add a format, write one and list it in formats.c. */
+#ifndef RONDO_POINTS_READER_H
+#define RONDO_POINTS_READER_H
+
+#include "collection.h"
+
+/** One call of rondo_points_read. */
+typedef struct reading {
+    rondo_engine *engine;
+    rondo_read_options options;
+    rondo_points *points;
+    bool single_file;
+    struct table *table; /**< The columns of the first table, which the later ones must share. */
+} reading;
+
+/** Add the rows of `file`, if it has any, to `run->points`. It may move `file` into them. */
+typedef rondo_status reader(reading *run, input *file, rondo_error *err);
+
+reader npy_read, text_read;
+
+/** The reader for a file, or an error that names its format. */
+RONDO_NODISCARD rondo_status formats_choose(const input *file, reader **read, rondo_error *err);
+
+#endif

@@ -1,0 +1,100 @@
+#include "selection.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LIST_SIZE = 300 };
+
+static rondo_status no_such_column(const column_set *columns, const char *option, const char *text,
+                                   size_t length, rondo_error *err) {
+    char list[LIST_SIZE] = "";
+    size_t used = 0;
+    for (size_t j = 0; columns->names && j < columns->count && used < sizeof list; j++)
+        if (columns->names[j])
+            used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", used ? ", " : ": ",
+                                     columns->names[j]);
+    return rondo_fail(err, RONDO_EINVAL, "%s: %s has no column '%.*s'; its columns are 1..%zu%s%s",
+                      option, columns->file, (int)length, text, columns->count, list,
+                      used >= sizeof list ? "..." : "");
+}
+
+/* Returns how many columns answer to the text. A number in range is a position, whatever the header
+ * says: pandas names its columns 0, 1, 2, and a script must not change meaning with the header. */
+static size_t find(const column_set *columns, const char *text, size_t length, size_t *column) {
+    for (; length && *text == ' '; length--)
+        text++;
+    while (length && text[length - 1] == ' ')
+        length--;
+    if (length && strspn(text, "0123456789") >= length) {
+        *column = strtoull(text, NULL, 10) - 1;
+        if (*column < columns->count)
+            return 1;
+    }
+    size_t found = 0;
+    for (size_t j = 0; columns->names && j < columns->count; j++) {
+        const char *name = columns->names[j];
+        if (name && !strncmp(name, text, length) && name[length] == '\0') {
+            *column = j;
+            found++;
+        }
+    }
+    return found;
+}
+
+static rondo_status find_one(const column_set *columns, const char *option, const char *text,
+                             size_t length, size_t *column, rondo_error *err) {
+    const size_t found = find(columns, text, length, column);
+    if (found > 1)
+        return rondo_fail(err, RONDO_EINVAL, "%s: %s has %zu columns named '%.*s'; give a number",
+                          option, columns->file, found, (int)length, text);
+    return found ? RONDO_OK : no_such_column(columns, option, text, length, err);
+}
+
+rondo_status selection_id(const column_set *columns, const char *text, size_t *column,
+                          rondo_error *err) {
+    return find_one(columns, "--id", text, strlen(text), column, err);
+}
+
+/* One item of the list: a column, "first..last", or "2-5". */
+static rondo_status find_range(const column_set *columns, const char *text, size_t length,
+                               size_t *first, size_t *last, rondo_error *err) {
+    const char *mark = memmem(text, length, "..", 2);
+    const size_t mark_size = mark ? 2 : 1;
+    if (!mark && strspn(text, "0123456789- ") >= length)
+        mark = memchr(text, '-', length);
+    if (!mark || find(columns, text, length, first)) {
+        RONDO_TRY(find_one(columns, "--columns", text, length, first, err));
+        *last = *first;
+        return RONDO_OK;
+    }
+    const size_t before = (size_t)(mark - text);
+    RONDO_TRY(find_one(columns, "--columns", text, before, first, err));
+    RONDO_TRY(
+        find_one(columns, "--columns", mark + mark_size, length - before - mark_size, last, err));
+    if (*first > *last)
+        return rondo_fail(err, RONDO_EINVAL, "--columns: the range '%.*s' runs backwards",
+                          (int)length, text);
+    return RONDO_OK;
+}
+
+rondo_status selection_features(const column_set *columns, const char *text, arena *memory,
+                                size_t **chosen, size_t *count, rondo_error *err) {
+    *chosen = arena_alloc(memory, columns->count, sizeof **chosen);
+    bool *taken = arena_alloc(memory, columns->count, sizeof *taken);
+    RONDO_TRY(arena_check(memory, "the columns", err));
+    *count = 0;
+    do {
+        const size_t length = strcspn(text, ",");
+        size_t first = 0, last = 0;
+        RONDO_TRY(find_range(columns, text, length, &first, &last, err));
+        for (size_t j = first; j <= last; j++) {
+            if (taken[j])
+                return rondo_fail(err, RONDO_EINVAL, "--columns names column %zu twice", j + 1);
+            taken[j] = true;
+            (*chosen)[(*count)++] = j;
+        }
+        text += length;
+    } while (*text++);
+    return RONDO_OK;
+}
