@@ -61,8 +61,8 @@ rondo_status formats_choose(const input *file, reader **read, rondo_error *err) 
     memcpy(head, file->data, size);
     head[size] = '\0';
     const char *text = strncmp(head, "\xef\xbb\xbf", 3) ? head : head + 3;
-    const char *name = is_binary(head, size) ? "binary data" : "text";
-    *read = NULL;
+    const char *name = is_binary(head, size) ? "binary data" : NULL;
+    *read = name ? NULL : text_read;
     for (size_t i = 0; i < RONDO_COUNT(formats); i++) {
         const format *kind = &formats[i];
         if ((kind->magic && !strncmp(head, kind->magic, strlen(kind->magic))) ||

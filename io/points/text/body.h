@@ -1,0 +1,11 @@
+/* The rows of a text file, read by two jobs: one counts them, one parses them into their places. */
+#ifndef RONDO_POINTS_BODY_H
+#define RONDO_POINTS_BODY_H
+
+#include "table.h"
+
+/** Add the rows from `start` on to the points, as `run->table` says. The text is used up. */
+RONDO_NODISCARD rondo_status body_read(reading *run, const input *file, cursor start,
+                                       rondo_error *err);
+
+#endif

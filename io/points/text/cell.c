@@ -1,0 +1,161 @@
+#include "cell.h"
+
+#include "arena.h"
+#include "number.h"
+
+#include <iconv.h>
+#include <stdint.h>
+#include <string.h>
+#include <strings.h>
+
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+/* The length of the first of `tokens` that starts the text, or 0. */
+static size_t token_at(cell text, const char *const *tokens) {
+    for (; *tokens; tokens++)
+        if (**tokens == *text.begin && cell_size(text) >= strlen(*tokens) &&
+            !memcmp(text.begin, *tokens, strlen(*tokens)))
+            return strlen(*tokens);
+    return 0;
+}
+
+cell cell_trim(cell text) {
+    for (;;) {
+        const bool wide = cell_size(text) >= 2;
+        if (text.begin < text.end && is_blank(*text.begin))
+            text.begin++;
+        else if (text.begin < text.end && is_blank(text.end[-1]))
+            text.end--;
+        else if (wide && !memcmp(text.begin, NO_BREAK_SPACE, 2))
+            text.begin += 2;
+        else if (wide && !memcmp(text.end - 2, NO_BREAK_SPACE, 2))
+            text.end -= 2;
+        else
+            return text;
+    }
+}
+
+static bool is_missing(cell text) {
+    static const char *const marks[] = {"NA",  "N/A", "#N/A", "<NA>", "null", "None",
+                                        "\\N", "?",   "-",    ".",    "..."};
+    for (size_t i = 0; i < RONDO_COUNT(marks); i++)
+        if (cell_size(text) == strlen(marks[i]) &&
+            !strncasecmp(text.begin, marks[i], cell_size(text)))
+            return true;
+    return false;
+}
+
+static bool is_vector(cell text) {
+    if (*text.begin != '[' && *text.begin != '{')
+        return false;
+    const char *at = text.begin + 1;
+    while (at < text.end && (*at == ' ' || *at == '-'))
+        at++;
+    return at < text.end && is_digit(*at);
+}
+
+/* Digits with signs, currencies and group marks. Dates, times and versions are words. */
+static bool is_formatted(cell text) {
+    static const char *const ornaments[] = {",",
+                                            " ",
+                                            "'",
+                                            "%",
+                                            "$",
+                                            "(",
+                                            ")",
+                                            "=",
+                                            "\"",
+                                            "€",
+                                            "£",
+                                            "¥",
+                                            "₹",
+                                            "’",
+                                            NO_BREAK_SPACE,
+                                            "\xe2\x80\xaf",
+                                            NULL};
+    static const char *const signs[] = {"-", "+", "−", "–", NULL};
+    size_t digits = 0, dots = 0, group = 0;
+    bool grouped_by_threes = true;
+    while (text.begin < text.end) {
+        size_t size = 1;
+        const char c = *text.begin;
+        if (is_digit(c)) {
+            digits++;
+            group++;
+        } else if (c == '.') {
+            grouped_by_threes &= dots == 0 || group == 3;
+            dots++;
+            group = 0;
+        } else if ((size = token_at(text, ornaments))) {
+            dots = 0;
+        } else {
+            size = token_at(text, signs);
+            if (size == 0 || (digits && size < cell_size(text)))
+                return false;
+        }
+        text.begin += size;
+    }
+    return digits && grouped_by_threes && (dots < 2 || group == 3);
+}
+
+static bool is_number(cell text, char decimal_mark, double *value) {
+    return number_parse(text.begin, text.end, decimal_mark, value) == text.end &&
+           text.end[-1] != ',';
+}
+
+cell_kind cell_classify(cell text, dialect style, double *value) {
+    text = cell_trim(text);
+    if (text.bad_quote)
+        return CELL_WORD;
+    if (text.begin == text.end)
+        return CELL_EMPTY;
+    if (is_number(text, style.decimal_mark, value) ||
+        (style.may_have_commas && is_number(text, ',', value)))
+        return CELL_NUMBER;
+    if (is_missing(text))
+        return CELL_MISSING;
+    return is_vector(text) || is_formatted(text) ? CELL_FORMATTED : CELL_WORD;
+}
+
+size_t cell_copy(cell text, char *to) {
+    size_t length = 0;
+    for (const char *at = text.begin; at < text.end; at += text.quoted && *at == '"' ? 2 : 1)
+        to[length++] = *at;
+    return length;
+}
+
+/* How many of the first bytes are valid UTF-8. */
+static size_t valid_prefix(char *text, size_t length) {
+    iconv_t decoder = iconv_open("UTF-16LE", "UTF-8");
+    if ((intptr_t)decoder == -1)
+        return 0;
+    size_t left = length;
+    for (size_t before = 0; left != before;) {
+        char scratch[256], *to = scratch;
+        size_t room = sizeof scratch;
+        before = left;
+        iconv(decoder, &text, &left, &to, &room);
+    }
+    iconv_close(decoder);
+    return length - left;
+}
+
+void cell_display(cell text, char *to, size_t size) {
+    text = cell_trim(text);
+    text.end = text.begin + size_min(cell_size(text), size - 1);
+    const size_t length = cell_copy(text, to);
+    to[length] = '\0';
+    for (size_t i = 0, valid = 0; i < length; i++) {
+        const unsigned char c = (unsigned char)to[i];
+        if (c >= 0x80 && i >= valid)
+            valid = i + valid_prefix(to + i, length - i);
+        if (c >= 0x80 && i >= valid)
+            to[i] = '?';
+        else if (c < ' ' || c == 0x7f)
+            to[i] = ' ';
+    }
+}

@@ -1,0 +1,188 @@
+#include "sample.h"
+
+#include <rondo/matrix.h>
+
+#include "arena.h"
+
+#include <string.h>
+
+/* Wide tables get fewer records, so that a sample always takes about the same time. */
+enum { FEWEST_RECORDS = 8, ENOUGH_CELLS = 1 << 15, ENOUGH_BYTES = 1 << 18 };
+
+/* A tie goes to the earlier one. */
+static const dialect dialects[] = {
+    {'\t', '.', false}, {';', '.', false}, {',', '.', false}, {'|', '.', false}, {'\t', ',', false},
+    {';', ',', false},  {',', ',', false}, {'|', ',', false}, {' ', '.', false}, {' ', ',', false},
+};
+
+sample_cell sample_at(const sample *head, size_t record, size_t column) {
+    const sample_record *row = &head->records[record];
+    if (column >= row->width)
+        return (sample_cell){.text = {.begin = row->start.at, .end = row->start.at}};
+    return ((const sample_cell *)head->cells.data)[row->first_cell + column];
+}
+
+bool sample_fits(const sample *head, size_t record) {
+    const sample_record *row = &head->records[record];
+    return row->filled <= head->width && head->width <= row->width;
+}
+
+static bool at_comment(const cursor *text) {
+    return text->end - text->at > 1 && text->at[0] == '#' &&
+           (text->at[1] == ' ' || text->at[1] == '#' || is_line_end(text->at[1]));
+}
+
+/* Passes the byte order mark and the comments, but for the last: numpy.savetxt puts its header
+ * there. A "#" followed by anything else may begin an id. */
+static cursor find_start(const input *file, bool *in_comment) {
+    cursor text = {.at = file->data, .end = file->data + file->size, .line = 1};
+    if (file->size >= 3 && !memcmp(text.at, "\xef\xbb\xbf", 3))
+        text.at += 3;
+    cursor start = text;
+    for (; at_comment(&text); cursor_next_line(&text)) {
+        start = text;
+        start.at++;
+        *in_comment = true;
+    }
+    return start;
+}
+
+static rondo_status add_record(sample *head, cursor *text, rondo_error *err) {
+    sample_record *row = &head->records[head->count++];
+    *row = (sample_record){.start = *text, .first_cell = head->cells.size / sizeof(sample_cell)};
+    for (sample_cell next = {0}; cursor_cell(text, &next.text);) {
+        if (++row->width > RONDO_MAX_COLUMNS)
+            return rondo_fail(err, RONDO_EDATA, "%s, line %zu: more than the limit of %zu columns",
+                              head->file, row->start.line, RONDO_MAX_COLUMNS);
+        next.kind = cell_classify(next.text, text->style, &next.value);
+        if (next.kind != CELL_EMPTY)
+            row->filled = row->width;
+        RONDO_TRY(buffer_append(&head->cells, &next, sizeof next, err));
+    }
+    return cursor_check_length(text, row->start.at, head->file, row->start.line, err);
+}
+
+/* Titles come first, so only the later half of the records votes. A tie goes to the earlier. */
+static size_t common_width(const sample *head) {
+    size_t width = 0, most = 0;
+    for (size_t i = head->count / 2; i < head->count; i++) {
+        size_t votes = 0;
+        for (size_t other = head->count / 2; other < head->count; other++)
+            votes += head->records[other].width == head->records[i].width;
+        if (votes > most) {
+            most = votes;
+            width = head->records[i].width;
+        }
+    }
+    return width;
+}
+
+static rondo_status split(const input *file, dialect style, sample *head, rondo_error *err) {
+    bool in_comment = false;
+    cursor text = find_start(file, &in_comment);
+    const char *start = text.at;
+    text.style = head->style = style;
+    head->count = head->cells.size = 0;
+    for (; text.at < text.end && head->count < SAMPLE_RECORDS; cursor_next_record(&text)) {
+        if (head->count >= FEWEST_RECORDS &&
+            (head->cells.size > ENOUGH_CELLS * sizeof(sample_cell) ||
+             text.at - start > ENOUGH_BYTES))
+            break;
+        if (cursor_record_is_blank(&text))
+            continue;
+        const bool is_comment = in_comment && text.at == start;
+        RONDO_TRY(add_record(head, &text, err));
+        head->records[head->count - 1].is_comment = is_comment;
+    }
+    head->width = common_width(head);
+    return RONDO_OK;
+}
+
+/* How many bytes the dialect explains as numbers, and how many there are. */
+static size_t score(const sample *head, size_t *total) {
+    size_t explained = 0;
+    *total = 0;
+    for (size_t i = head->count / 2; i < head->count; i++) {
+        for (size_t j = 0; j < head->records[i].width; j++) {
+            const sample_cell found = sample_at(head, i, j);
+            const size_t size = cell_size(cell_trim(found.text));
+            *total += size + 1;
+            if (found.kind == CELL_NUMBER)
+                explained += size + 1;
+            else if (found.kind == CELL_FORMATTED && head->width > 1)
+                explained += size - 1;
+        }
+    }
+    return explained;
+}
+
+static rondo_status choose_dialect(const input *file, sample *head, dialect *best,
+                                   rondo_error *err) {
+    size_t best_score = 0, best_width = 0;
+    for (size_t i = 0; i < RONDO_COUNT(dialects); i++) {
+        const dialect style = dialects[i];
+        RONDO_TRY(split(file, style, head, err));
+        size_t total = 0;
+        const size_t explained = score(head, &total);
+        /* Spaces also stand inside names and numbers. They overrule a separator only if it is a
+         * comma, and all turns out to be numbers: "1,5 2,5". */
+        if (style.separator == ' ' && best_width > 1 && best_score > 0 &&
+            (best->separator != ',' || explained < total))
+            continue;
+        /* One column is read with commas, so that a wider row further down is called ragged. */
+        if (i == 0 || explained > best_score ||
+            (explained == best_score && best_width <= 1 &&
+             (head->width > 1 || (style.separator == ',' && style.decimal_mark == '.')))) {
+            *best = style;
+            best_score = explained;
+            best_width = head->width;
+        }
+    }
+    return RONDO_OK;
+}
+
+/* Like "1,234", and unlike "0,234", "1,23" and "1234,567". */
+static bool could_be_thousands(cell number, const char *comma) {
+    const char *digits = number.begin + (*number.begin == '-' || *number.begin == '+');
+    return number.end - comma == 4 && comma > digits && comma - digits <= 3 && *digits != '0';
+}
+
+static rondo_status settle_decimals(sample *head, dialect *style, rondo_error *err) {
+    cell doubtful = {0};
+    size_t line = 0;
+    for (size_t i = 0; i < head->count; i++) {
+        for (size_t j = 0; j < head->records[i].width; j++) {
+            const sample_cell found = sample_at(head, i, j);
+            const cell number = cell_trim(found.text);
+            const char *mark = memchr(number.begin, style->decimal_mark, cell_size(number));
+            if (found.kind != CELL_NUMBER || !mark)
+                continue;
+            if (*mark == '.' || style->separator == ';' || !could_be_thousands(number, mark))
+                return RONDO_OK;
+            if (line == 0) {
+                doubtful = number;
+                line = head->records[i].start.line;
+            }
+        }
+    }
+    if (line)
+        return rondo_fail(err, RONDO_EDATA,
+                          "%s, line %zu: the comma in '%.*s' could mark decimals or thousands; "
+                          "save the numbers with a decimal point and no thousands separator",
+                          head->file, line, (int)cell_size(doubtful), doubtful.begin);
+    style->may_have_commas = style->separator == ';';
+    return RONDO_OK;
+}
+
+rondo_status sample_take(const input *file, sample *head, rondo_error *err) {
+    head->file = file->name;
+    dialect style = dialects[0];
+    RONDO_TRY(choose_dialect(file, head, &style, err));
+    RONDO_TRY(split(file, style, head, err));
+    RONDO_TRY(settle_decimals(head, &style, err));
+    return split(file, style, head, err);
+}
+
+void sample_free(sample *head) {
+    buffer_free(&head->cells);
+}

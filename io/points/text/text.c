@@ -1,0 +1,103 @@
+/* Delimited text. A sample decides how to read it; afterwards all rows must bear that out. */
+#include "body.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { LONG_COUNT = 20 };
+
+static rondo_status note_top(reading *run, const sample *head, const layout *shape,
+                             rondo_error *err) {
+    const size_t line = head->records[shape->first_data].start.line;
+    if (shape->may_be_header && !run->table)
+        RONDO_TRY(collection_note(run->points, err,
+                                  "%s, line %zu is read as data, though it could be the header "
+                                  "that pandas writes",
+                                  head->file, line));
+    if (shape->first_data > (shape->names ? 1 : 0))
+        RONDO_TRY(collection_note(run->points, err,
+                                  "%s: the data starts on line %zu; the text above is skipped",
+                                  head->file, line));
+    /* A later file may owe its "header" to a bad first row. */
+    bool doubtful = shape->names && run->table && !run->table->names;
+    for (size_t j = 0; shape->names && !run->table && j < shape->width; j++)
+        doubtful |= sample_at(head, shape->header, j).kind == CELL_NUMBER;
+    if (doubtful)
+        RONDO_TRY(collection_note(run->points, err, "%s, line %zu is read as the header",
+                                  head->file, head->records[shape->header].start.line));
+    return RONDO_OK;
+}
+
+static rondo_status check_text_columns(const table *plan, rondo_error *err) {
+    char label[COLUMN_LABEL_SIZE];
+    for (size_t j = 0; j < plan->width; j++) {
+        const column *next = &plan->columns[j];
+        if (next->role == COLUMN_TEXT && next->numbers > next->words)
+            return rondo_fail(err, RONDO_EDATA,
+                              "%s, line %zu, %s: this is not a number, but %" PRId64
+                              " cells of the column are; mend it, or leave the column out with "
+                              "--columns",
+                              plan->file, next->first_gap, table_label(plan, j, label),
+                              next->numbers);
+    }
+    return RONDO_OK;
+}
+
+/* A row number would outweigh the real features, but it might also be one: a day, a frame. */
+static rondo_status check_running_counts(const reading *run, const char *file, size_t first_row,
+                                         rondo_error *err) {
+    const rondo_matrix *matrix = &run->points->matrix;
+    const size_t rows = matrix->rows - first_row, dim = matrix->dim;
+    if (run->options.columns || dim == 1 || rows < LONG_COUNT)
+        return RONDO_OK;
+    for (size_t slot = 0; slot < dim; slot++) {
+        const double *values = (const double *)matrix->data + first_row * dim + slot;
+        size_t i = 1;
+        while (i < rows && values[i * dim] - values[0] == (double)i)
+            i++;
+        if (i < rows || values[0] != floor(values[0]))
+            continue;
+        char label[COLUMN_LABEL_SIZE];
+        const size_t index = run->table->features[slot];
+        return rondo_fail(err, RONDO_EDATA,
+                          "%s: %s counts %.0f, %.0f, %.0f... like a row number; carry it with --id "
+                          "%zu, or name the features with --columns",
+                          file, table_label(run->table, index, label), values[0], values[0] + 1,
+                          values[0] + 2, index + 1);
+    }
+    return RONDO_OK;
+}
+
+static rondo_status read_sampled(reading *run, const input *file, const sample *head, arena *memory,
+                                 rondo_error *err) {
+    rondo_points *points = run->points;
+    layout shape;
+    RONDO_TRY(layout_find(head, memory, &shape, err));
+    if (shape.first_data == head->count) {
+        if (head->count <= 1) /* a shard may be a header alone */
+            return RONDO_OK;
+        return rondo_fail(err, RONDO_EDATA, "%s has no numeric columns in its first %zu rows",
+                          file->name, head->count);
+    }
+    RONDO_TRY(note_top(run, head, &shape, err));
+    RONDO_TRY(table_settle(run, head, &shape, err));
+    const size_t first_row = points->matrix.rows;
+    RONDO_TRY(body_read(run, file, head->records[shape.first_data].start, err));
+    RONDO_TRY(check_text_columns(run->table, err));
+    RONDO_TRY(check_running_counts(run, file->name, first_row, err));
+    points->is_table = true;
+    return collection_name(points, run->table->features, run->table->names, err);
+}
+
+rondo_status text_read(reading *run, input *file, rondo_error *err) {
+    sample head = {0};
+    arena passing = {0};
+    /* The first table's names become those of the points. */
+    arena *memory = run->table ? &passing : &run->points->memory;
+    rondo_status status = sample_take(file, &head, err);
+    if (status == RONDO_OK)
+        status = read_sampled(run, file, &head, memory, err);
+    arena_free(&passing);
+    sample_free(&head);
+    return status;
+}
