@@ -1,0 +1,79 @@
+/* A whole k-means run: the fit, its summary, and its result folder. */
+#ifndef RONDO_KMEANS_RUN_H
+#define RONDO_KMEANS_RUN_H
+
+#include <rondo/kmeans.h>
+
+/* ---- Starting centers ---- */
+
+typedef struct rondo_kmeans_start rondo_kmeans_start;
+
+/** Read centers from a model (a result folder or its model.h5) or from any point file.
+ * @param dim     The width of the points to be fitted.
+ * @param options How those points were read; applied to a file of another width. May be NULL. */
+RONDO_API RONDO_NODISCARD rondo_status rondo_kmeans_start_read(rondo_engine *engine,
+                                                               const char *path, size_t dim,
+                                                               const rondo_read_options *options,
+                                                               rondo_kmeans_start **start,
+                                                               rondo_error *err);
+
+/** The centers, for the fit's `start`. */
+RONDO_API const rondo_points *rondo_kmeans_start_points(const rondo_kmeans_start *start);
+
+RONDO_API void rondo_kmeans_start_free(rondo_kmeans_start *start);
+
+/* ---- The result folder ---- */
+
+typedef enum rondo_assignments {
+    RONDO_ASSIGNMENTS_AUTO, /**< CSV for table input, else none. */
+    RONDO_ASSIGNMENTS_NONE,
+    RONDO_ASSIGNMENTS_CSV
+} rondo_assignments;
+
+/** Zero bytes are the defaults; only `path` is required. */
+typedef struct rondo_kmeans_output {
+    const char *path;
+    rondo_assignments assignments;
+    bool keep_rounds; /**< Keep each round's centers as rounds/N/part-00000. */
+    bool overwrite;   /**< Replace an earlier result, once the new one is whole. */
+    bool resume;      /**< Go on from the checkpoint; a finished, matching run needs no fit. */
+    const char *const *inputs; /**< Paths of the input, which the result must not replace. */
+    size_t input_count;
+} rondo_kmeans_output;
+
+/** A folder that is locked for one run. */
+typedef struct rondo_kmeans_folder rondo_kmeans_folder;
+
+/** Claim the folder, creating it if need be. Call this before reading the points, so that an
+ * earlier result, an unfinished run or a run in progress is refused at once. */
+RONDO_API RONDO_NODISCARD rondo_status rondo_kmeans_folder_open(const rondo_kmeans_output *output,
+                                                                rondo_kmeans_folder **folder,
+                                                                rondo_error *err);
+
+RONDO_API void rondo_kmeans_folder_close(rondo_kmeans_folder *folder);
+
+/* ---- The run ---- */
+
+/** Read it, then call rondo_kmeans_report_free. */
+typedef struct rondo_kmeans_report {
+    rondo_kmeans_result *result; /**< NULL if the folder already held this run, finished. */
+    char *json;                  /**< The text of run.json. */
+    size_t escaped_ids;          /**< Ids in assignments.csv that were escaped as formulas. */
+} rondo_kmeans_report;
+
+/** Fit, and replace the folder's result whole or not at all.
+ *
+ * A run that fails or is interrupted keeps its checkpoint, and the earlier result.
+ * @param options      The folder decides `checkpoint` and `resume`.
+ * @param folder       NULL to write nothing.
+ * @param load_seconds The time that reading the points took, for run.json.
+ * @param report       Empty on failure. */
+RONDO_API RONDO_NODISCARD rondo_status
+rondo_kmeans_run(rondo_engine *engine, const rondo_points *points,
+                 const rondo_kmeans_options *options, const rondo_kmeans_folder *folder,
+                 double load_seconds, rondo_kmeans_report *report, rondo_error *err);
+
+/** Frees what the report holds and leaves it empty. */
+RONDO_API void rondo_kmeans_report_free(rondo_kmeans_report *report);
+
+#endif

@@ -1,0 +1,177 @@
+/* The steps of a run: recognise a finished one, fit, stage the files, commit. */
+#include "assignments.h"
+#include "folder.h"
+#include "model.h"
+#include "run_json.h"
+#include "trace_csv.h"
+
+#include "center_file.h"
+#include "store/npy_write.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct kmeans_run {
+    rondo_engine *engine;
+    const rondo_kmeans_folder *folder;
+    run_summary summary;
+    rondo_kmeans_report *report;
+} kmeans_run;
+
+static bool wants_assignments(const kmeans_run *run) {
+    if (run->folder->assignments == RONDO_ASSIGNMENTS_AUTO)
+        return rondo_points_is_table(run->summary.points);
+    return run->folder->assignments == RONDO_ASSIGNMENTS_CSV;
+}
+
+/* ---- Fitting ---- */
+
+static rondo_status keep_round(void *context, const rondo_kmeans_progress *progress,
+                               rondo_error *err) {
+    const kmeans_run *run = context;
+    if (progress->center_file) {
+        char name[64], path[PATH_MAX];
+        snprintf(name, sizeof name, FILE_OF_ROUND("%zu"), progress->round.number);
+        RONDO_TRY(result_folder_stage(run->folder->files, name, path, err));
+        RONDO_TRY(file_write(path, progress->center_file, progress->center_file_size, err));
+    }
+    const rondo_kmeans_options *options = run->summary.options;
+    return options->monitor ? options->monitor(options->monitor_context, progress, err) : RONDO_OK;
+}
+
+static rondo_status fit(kmeans_run *run, rondo_error *err) {
+    const rondo_kmeans_folder *folder = run->folder;
+    rondo_kmeans_options options = *run->summary.options;
+    options.checkpoint = folder ? folder->checkpoint : NULL;
+    options.resume = folder && folder->resume;
+    if (folder && folder->keep_rounds) {
+        options.monitor = keep_round;
+        options.monitor_context = run;
+    }
+    const double start = rondo_seconds();
+    RONDO_TRY(
+        rondo_kmeans_fit(run->engine, run->summary.points, &options, &run->report->result, err));
+    run->summary.fit_seconds = rondo_seconds() - start;
+    run->summary.result = run->report->result;
+    return RONDO_OK;
+}
+
+/* ---- Writing ---- */
+
+static rondo_status write_center_file(const char *path, const rondo_kmeans_result *result,
+                                      rondo_error *err) {
+    const size_t size = center_file_size(result->k, result->dim);
+    void *file = malloc(size);
+    if (!file)
+        return rondo_fail(err, RONDO_ENOMEM, "no memory to build %s", path);
+    center_file_format(file, result->k, result->dim);
+    for (size_t center = 0; center < result->k; center++)
+        center_file_put(file, result->dim, center, result->centers + center * result->dim);
+    const rondo_status status = file_write(path, file, size, err);
+    free(file);
+    return status;
+}
+
+static rondo_status stage_result(const kmeans_run *run, rondo_error *err) {
+    const result_folder *files = run->folder->files;
+    const rondo_points *points = run->summary.points;
+    const rondo_kmeans_result *result = run->summary.result;
+    char path[PATH_MAX];
+    RONDO_TRY(result_folder_stage(files, FILE_CENTERS_NPY, path, err));
+    RONDO_TRY(npy_write_matrix(path, result->centers, result->k, result->dim, err));
+    RONDO_TRY(result_folder_stage(files, FILE_CENTERS_SEQ, path, err));
+    RONDO_TRY(write_center_file(path, result, err));
+    RONDO_TRY(result_folder_stage(files, FILE_LABELS, path, err));
+    RONDO_TRY(npy_write_int32(path, result->labels, result->rows, err));
+    RONDO_TRY(result_folder_stage(files, FILE_MODEL, path, err));
+    RONDO_TRY(model_write(path, points, result, err));
+    RONDO_TRY(result_folder_stage(files, FILE_TRACE, path, err));
+    RONDO_TRY(trace_csv_write(path, result, err));
+    if (!wants_assignments(run))
+        return RONDO_OK;
+    RONDO_TRY(result_folder_stage(files, FILE_ASSIGNMENTS, path, err));
+    return assignments_write(path, run->engine, points, result, &run->report->escaped_ids, err);
+}
+
+/* `start` is when the work for the folder began, the fingerprint included. */
+static rondo_status fit_and_commit(kmeans_run *run, double start, rondo_error *err) {
+    RONDO_TRY(kmeans_folder_begin(run->folder, err));
+    RONDO_TRY(fit(run, err));
+    RONDO_TRY(stage_result(run, err));
+    run->summary.write_seconds = rondo_seconds() - start - run->summary.fit_seconds;
+    RONDO_TRY(run_json_print(&run->summary, &run->report->json, err));
+    char path[PATH_MAX];
+    RONDO_TRY(result_folder_stage(run->folder->files, FILE_RUN, path, err));
+    RONDO_TRY(file_write(path, run->report->json, strlen(run->report->json), err));
+    return result_folder_commit(run->folder->files, err);
+}
+
+/* ---- The run ---- */
+
+/* Succeeds if the folder's result is the one that this run would write. */
+static rondo_status adopt_finished(const kmeans_run *run, rondo_error *err) {
+    const result_folder *files = run->folder->files;
+    char path[PATH_MAX];
+    run_fingerprint saved = {0};
+    RONDO_TRY(result_folder_path(files, FILE_RUN, path, err));
+    RONDO_TRY(run_json_read(path, &run->report->json, &saved, err));
+    RONDO_TRY(fingerprint_match(&saved, run->summary.fingerprint, path, err));
+    if (wants_assignments(run) && !result_folder_holds(files, FILE_ASSIGNMENTS))
+        return rondo_fail(err, RONDO_EDATA, "cannot resume from %s: that run wrote no %s", path,
+                          FILE_ASSIGNMENTS);
+    return RONDO_OK;
+}
+
+static rondo_status run_in_folder(kmeans_run *run, run_fingerprint *fingerprint, rondo_error *err) {
+    const rondo_kmeans_folder *folder = run->folder;
+    const double start = rondo_seconds();
+    RONDO_TRY(
+        fingerprint_take(run->engine, run->summary.points, run->summary.options, fingerprint, err));
+    run->summary.fingerprint = fingerprint;
+    /* A checkpoint beside a result belongs to a later run, which --overwrite goes on with. */
+    const bool replacing = folder->overwrite && path_exists(folder->checkpoint);
+    if (folder->resume && folder->finished && !replacing) {
+        const rondo_status status = adopt_finished(run, err);
+        if (status == RONDO_OK || !folder->overwrite)
+            return status;
+        rondo_kmeans_report_free(run->report);
+    }
+    const rondo_status status = fit_and_commit(run, start, err);
+    if (status != RONDO_OK)
+        kmeans_folder_discard(folder, NULL); /* if this fails too, the next run tries again */
+    return status;
+}
+
+static rondo_status run_in_memory(kmeans_run *run, rondo_error *err) {
+    RONDO_TRY(fit(run, err));
+    return run_json_print(&run->summary, &run->report->json, err);
+}
+
+rondo_status rondo_kmeans_run(rondo_engine *engine, const rondo_points *points,
+                              const rondo_kmeans_options *options,
+                              const rondo_kmeans_folder *folder, double load_seconds,
+                              rondo_kmeans_report *report, rondo_error *err) {
+    *report = (rondo_kmeans_report){0};
+    RONDO_TRY(rondo_kmeans_check(options, err));
+    run_fingerprint fingerprint;
+    kmeans_run run = {
+        .engine = engine,
+        .folder = folder,
+        .summary = {.points = points,
+                    .options = options,
+                    .threads = rondo_engine_threads(engine),
+                    .load_seconds = load_seconds},
+        .report = report,
+    };
+    const rondo_status status =
+        folder ? run_in_folder(&run, &fingerprint, err) : run_in_memory(&run, err);
+    if (status != RONDO_OK)
+        rondo_kmeans_report_free(report);
+    return status;
+}
+
+void rondo_kmeans_report_free(rondo_kmeans_report *report) {
+    rondo_kmeans_result_free(report->result);
+    free(report->json);
+    *report = (rondo_kmeans_report){0};
+}

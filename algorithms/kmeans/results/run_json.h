@@ -1,0 +1,24 @@
+/* run.json: the summary of a run. */
+#ifndef RONDO_KMEANS_RUN_JSON_H
+#define RONDO_KMEANS_RUN_JSON_H
+
+#include "kmeans/fingerprint.h"
+
+typedef struct run_summary {
+    const rondo_points *points;
+    const rondo_kmeans_options *options;
+    const rondo_kmeans_result *result;
+    const run_fingerprint *fingerprint; /**< NULL for a run that writes nothing. */
+    size_t threads;
+    double load_seconds, fit_seconds, write_seconds;
+} run_summary;
+
+/** @param json Receives text that the caller frees. */
+RONDO_NODISCARD rondo_status run_json_print(const run_summary *summary, char **json,
+                                            rondo_error *err);
+
+/** Read a finished run's text, which the caller frees, and its fingerprint. */
+RONDO_NODISCARD rondo_status run_json_read(const char *path, char **json,
+                                           run_fingerprint *fingerprint, rondo_error *err);
+
+#endif

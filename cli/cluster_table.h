@@ -1,0 +1,9 @@
+/* A fit as a table on stdout that fits one screen, whatever k and the width of the rows. */
+#ifndef RONDO_CLI_CLUSTER_TABLE_H
+#define RONDO_CLI_CLUSTER_TABLE_H
+
+#include <rondo/kmeans.h>
+
+void cluster_table_print(const rondo_points *points, const rondo_kmeans_result *result);
+
+#endif

@@ -1,0 +1,115 @@
+#include "fit_arguments.h"
+
+#include <string.h>
+
+static const char *option_assignments(const char *text, void *field) {
+    const bool csv = strcmp(text, "csv") == 0;
+    *(rondo_assignments *)field = csv ? RONDO_ASSIGNMENTS_CSV : RONDO_ASSIGNMENTS_NONE;
+    return csv || strcmp(text, "none") == 0 ? NULL : "csv or none";
+}
+
+static const char *option_search(const char *text, void *field) {
+    (void)field;
+    return strcmp(text, "none") == 0 ? NULL : "none";
+}
+
+#define FIELD(name) offsetof(fit_arguments, name)
+
+static const option_spec specs[] = {
+    {"clusters", 'k', "K", option_positive, FIELD(fit.k), "number of clusters"},
+    {"output", 'o', "DIR", option_text, FIELD(output.path), "write the result to this folder"},
+    {"init", 0, "START", option_text, FIELD(init),
+     "kmeans++ (default), random, first, or a point file or model with K centers"},
+    {"search", 0, "none", option_search, 0, "only Lloyd's algorithm after seeding"},
+    {"max-iter", 0, "N", option_count, FIELD(fit.max_iter), "most center updates (300)"},
+    {"tol", 0, "T", option_real, FIELD(fit.tol),
+     "stop when the centers change by less than T times the inertia (1e-6); 0 waits until no row "
+     "moves"},
+    {"seed", 0, "S", option_uint64, FIELD(fit.seed),
+     "seed of the random choices (fixed by default)"},
+    {"columns", 0, "A,B,C", option_text, FIELD(read.columns),
+     "columns to cluster, by name or number from 1; ranges as 2..5"},
+    {"id", 0, "COLUMN", option_text, FIELD(read.id), "column to carry into assignments.csv"},
+    {"assignments", 0, "csv|none", option_assignments, FIELD(output.assignments),
+     "write id,cluster,distance (default: for table input)"},
+    {"threads", 0, "N", option_positive, FIELD(threads), "threads (default: all)"},
+    {"kernel", 0, "NAME", option_text, FIELD(fit.kernel), "force an instruction set"},
+    {"checkpoint-every", 0, "N", option_positive, FIELD(fit.checkpoint_every),
+     "rounds between checkpoints (default: by time)"},
+    {"resume", 0, NULL, option_flag, FIELD(output.resume), "go on with an interrupted run"},
+    {"keep-rounds", 0, NULL, option_flag, FIELD(output.keep_rounds),
+     "keep each round's centers in DIR/rounds"},
+    {"overwrite", 0, NULL, option_flag, FIELD(output.overwrite), "replace an earlier result"},
+    {"json", 0, NULL, option_flag, FIELD(json), "print run.json instead of the table"},
+    {"quiet", 'q', NULL, option_flag, FIELD(quiet), "print only warnings, errors and --json"},
+    {"version", 0, NULL, option_flag, FIELD(version), "print the version"},
+    {"help", 'h', NULL, option_flag, FIELD(help), "print this help"},
+    {0},
+};
+
+void fit_arguments_help(const fit_arguments *arguments) {
+    command_line_help(&arguments->line,
+                      "INPUT... -k K [-o DIR] [OPTION...]\n\n"
+                      "Exact k-means. INPUT is a .npy file, delimited text, a folder of shards, a "
+                      "quoted\nglob, or - for standard input. Without -o, nothing is written.\n");
+    fputs("\nExamples:\n"
+          "  kmeans shops.csv -k 5\n"
+          "  kmeans shops.csv -k 5 --columns visits,basket --id shop -o out\n"
+          "  kmeans 'vectors/*.npy' -k 1024 -o out\n"
+          "  kmeans 'vectors/*.npy' -k 1024 -o out --resume      after an interruption\n"
+          "  kmeans today.npy -k 1024 --init out -o out-today    from an earlier model\n"
+          "\nExit status: 0 done, 1 bad input or a failure, 2 bad usage, 75 interrupted and\n"
+          "resumable.\n"
+          "\nKernels on this CPU:",
+          stdout);
+    for (size_t i = 0; rondo_kmeans_kernel(i); i++)
+        printf(" %s", rondo_kmeans_kernel(i));
+    putchar('\n');
+}
+
+static rondo_kmeans_init init_named(const char *name) {
+    if (strcmp(name, "kmeans++") == 0)
+        return RONDO_INIT_KMEANS_PP;
+    if (strcmp(name, "random") == 0)
+        return RONDO_INIT_RANDOM;
+    return strcmp(name, "first") == 0 ? RONDO_INIT_FIRST : RONDO_INIT_GIVEN;
+}
+
+static const char *option_that_writes(const fit_arguments *arguments) {
+    if (arguments->output.resume)
+        return "--resume";
+    if (arguments->output.keep_rounds)
+        return "--keep-rounds";
+    if (arguments->output.assignments == RONDO_ASSIGNMENTS_CSV)
+        return "--assignments";
+    return arguments->fit.checkpoint_every ? "--checkpoint-every" : NULL;
+}
+
+static rondo_status check(const fit_arguments *arguments, rondo_error *err) {
+    if (arguments->output.input_count == 0)
+        return rondo_fail(err, RONDO_EINVAL, "name an input file; --help has examples");
+    if (arguments->fit.k == 0)
+        return rondo_fail(err, RONDO_EINVAL, "give the number of clusters with -k");
+    if (!arguments->output.path && option_that_writes(arguments))
+        return rondo_fail(err, RONDO_EINVAL, "%s needs a result folder; give one with -o",
+                          option_that_writes(arguments));
+    return rondo_kmeans_check(&arguments->fit, err);
+}
+
+rondo_status fit_arguments_parse(fit_arguments *arguments, int argc, const char **argv,
+                                 rondo_error *err) {
+    *arguments = (fit_arguments){.fit = rondo_kmeans_defaults(0)};
+    RONDO_TRY(command_line_parse(&arguments->line, argc, argv, specs, arguments, err));
+    if (arguments->help || arguments->version)
+        return RONDO_OK;
+    arguments->output.inputs = arguments->line.operands;
+    arguments->output.input_count = arguments->line.operand_count;
+    RONDO_TRY(check(arguments, err)); /* before `init`, whose file is not read yet */
+    if (arguments->init)
+        arguments->fit.init = init_named(arguments->init);
+    return RONDO_OK;
+}
+
+void fit_arguments_free(fit_arguments *arguments) {
+    command_line_free(&arguments->line);
+}

@@ -1,0 +1,26 @@
+/* The command line of a fit. */
+#ifndef RONDO_CLI_FIT_ARGUMENTS_H
+#define RONDO_CLI_FIT_ARGUMENTS_H
+
+#include <rondo/kmeans_run.h>
+
+#include "options.h"
+
+typedef struct fit_arguments {
+    rondo_kmeans_options fit;
+    rondo_read_options read;
+    rondo_kmeans_output output; /**< Its `inputs` are set even without a `path`. */
+    const char *init;           /**< A method, or the file of RONDO_INIT_GIVEN. */
+    size_t threads;
+    bool json, quiet, help, version;
+    command_line line;
+} fit_arguments;
+
+/** Call fit_arguments_free whether or not this succeeds. */
+RONDO_NODISCARD rondo_status fit_arguments_parse(fit_arguments *arguments, int argc,
+                                                 const char **argv, rondo_error *err);
+
+void fit_arguments_help(const fit_arguments *arguments);
+void fit_arguments_free(fit_arguments *arguments);
+
+#endif

@@ -1,0 +1,100 @@
+#include "options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+const char *option_flag(const char *text, void *field) {
+    (void)text;
+    *(bool *)field = true;
+    return NULL;
+}
+
+const char *option_text(const char *text, void *field) {
+    *(const char **)field = text;
+    return *text ? NULL : "a value";
+}
+
+const char *option_uint64(const char *text, void *field) {
+    char *end = NULL;
+    errno = 0;
+    *(uint64_t *)field = strtoull(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end)
+        return "a whole number, 0 or more";
+    return errno == ERANGE ? "a smaller number" : NULL;
+}
+
+const char *option_count(const char *text, void *field) {
+    uint64_t value = 0;
+    const char *expected = option_uint64(text, &value);
+    *(size_t *)field = value;
+    return expected;
+}
+
+const char *option_positive(const char *text, void *field) {
+    const bool valid = !option_count(text, field) && *(size_t *)field > 0;
+    return valid ? NULL : "a whole number, 1 or more";
+}
+
+const char *option_real(const char *text, void *field) {
+    char *end = NULL;
+    const double value = *(double *)field = strtod(text, &end);
+    return end > text && !*end && isfinite(value) && value >= 0 ? NULL : "a number, 0 or more";
+}
+
+static void build_table(command_line *line, const option_spec *specs) {
+    for (int i = 0; i < MAX_OPTIONS && specs[i].name; i++)
+        line->table[i] = (struct poptOption){
+            .longName = specs[i].name,
+            .shortName = specs[i].letter,
+            .argInfo = specs[i].value_name ? POPT_ARG_STRING : POPT_ARG_NONE,
+            .val = i + 1,
+            .descrip = specs[i].help,
+            .argDescrip = specs[i].value_name,
+        };
+}
+
+static rondo_status store(const option_spec *spec, const char *text, void *arguments,
+                          rondo_error *err) {
+    const char *expected = spec->parse(text, (char *)arguments + spec->offset);
+    if (expected && spec->letter)
+        return rondo_fail(err, RONDO_EINVAL, "-%c needs %s, not '%s'", spec->letter, expected,
+                          text);
+    if (expected)
+        return rondo_fail(err, RONDO_EINVAL, "--%s needs %s, not '%s'", spec->name, expected, text);
+    return RONDO_OK;
+}
+
+rondo_status command_line_parse(command_line *line, int argc, const char **argv,
+                                const option_spec *specs, void *arguments, rondo_error *err) {
+    build_table(line, specs);
+    if (!(line->context = poptGetContext(NULL, argc, argv, line->table, POPT_CONTEXT_NO_EXEC)))
+        return rondo_fail(err, RONDO_ENOMEM, "no memory for the command line");
+    int found = 0;
+    while ((found = poptGetNextOpt(line->context)) > 0) {
+        char **value = &line->values[found - 1];
+        free(*value);
+        *value = poptGetOptArg(line->context);
+        RONDO_TRY(store(&specs[found - 1], *value, arguments, err));
+    }
+    if (found != -1)
+        return rondo_fail(err, RONDO_EINVAL, "%s: %s", poptBadOption(line->context, 0),
+                          poptStrerror(found));
+    line->operands = poptGetArgs(line->context);
+    while (line->operands && line->operands[line->operand_count])
+        line->operand_count++;
+    return RONDO_OK;
+}
+
+void command_line_help(const command_line *line, const char *usage) {
+    poptSetOtherOptionHelp(line->context, usage);
+    poptPrintHelp(line->context, stdout, 0);
+}
+
+void command_line_free(command_line *line) {
+    for (size_t i = 0; i < MAX_OPTIONS; i++)
+        free(line->values[i]);
+    poptFreeContext(line->context);
+}

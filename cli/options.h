@@ -1,0 +1,52 @@
+/* Command lines, from a table that gives each option's name, help, parser and destination. */
+#ifndef RONDO_CLI_OPTIONS_H
+#define RONDO_CLI_OPTIONS_H
+
+#include <rondo/error.h>
+
+#include <popt.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { MAX_OPTIONS = 64 };
+
+/** Store `text` in `field` and return NULL, or say what was expected, such as "a whole number". */
+typedef const char *(*option_parser)(const char *text, void *field);
+
+const char *option_flag(const char *text, void *field);     /**< bool */
+const char *option_text(const char *text, void *field);     /**< const char *, not empty */
+const char *option_count(const char *text, void *field);    /**< size_t */
+const char *option_positive(const char *text, void *field); /**< size_t, from 1 */
+const char *option_uint64(const char *text, void *field);   /**< uint64_t */
+const char *option_real(const char *text, void *field);     /**< double, finite, from 0 */
+
+typedef struct option_spec {
+    const char *name;
+    char letter;
+    const char *value_name; /**< NULL for a flag. */
+    option_parser parse;
+    size_t offset; /**< Of the field in the command's arguments. */
+    const char *help;
+} option_spec;
+
+/** Starts zeroed. Owns the text that parsed fields point to. */
+typedef struct command_line {
+    const char *const *operands;
+    size_t operand_count;
+    poptContext context;
+    struct poptOption table[MAX_OPTIONS + 1];
+    char *values[MAX_OPTIONS];
+} command_line;
+
+/** Fill `arguments`. If an option is repeated, the last one counts.
+ * @param specs Ends with an entry that has no name. */
+RONDO_NODISCARD rondo_status command_line_parse(command_line *line, int argc, const char **argv,
+                                                const option_spec *specs, void *arguments,
+                                                rondo_error *err);
+
+/** Print the usage line and the options to stdout. */
+void command_line_help(const command_line *line, const char *usage);
+
+void command_line_free(command_line *line);
+
+#endif

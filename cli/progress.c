@@ -1,0 +1,48 @@
+#include "progress.h"
+
+#include "terminal.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ERASE_TO_END "\033[K"
+
+static const double REDRAW_SECONDS = 0.1;
+
+progress_line progress_start(bool wanted) {
+    return (progress_line){.enabled = wanted && isatty(STDERR_FILENO)};
+}
+
+static void describe_time_left(double seconds, char *text, size_t size) {
+    if (seconds >= 2 * 3600)
+        snprintf(text, size, ", about %.1f h left", seconds / 3600);
+    else if (seconds >= 2 * 60)
+        snprintf(text, size, ", about %.0f min left", seconds / 60);
+    else if (seconds >= 0)
+        snprintf(text, size, ", about %.0f s left", ceil(seconds));
+}
+
+void progress_show(progress_line *line, const rondo_kmeans_progress *progress) {
+    const double now = rondo_seconds();
+    if (!line->enabled || (line->drawn && now - line->drawn_at < REDRAW_SECONDS))
+        return;
+    const rondo_kmeans_round *round = &progress->round;
+    char moved[48] = "", left[48] = "", text[192];
+    if (strcmp(round->phase, "lloyd") == 0)
+        snprintf(moved, sizeof moved, ", %" PRId64 " moved", round->moved);
+    describe_time_left(progress->seconds_left, left, sizeof left);
+    snprintf(text, sizeof text, "%s: round %zu of at most %zu%s%s", round->phase, round->number,
+             progress->round_limit, moved, left);
+    /* A line that wraps could not be redrawn. */
+    fprintf(stderr, "\r%.*s" ERASE_TO_END, (int)terminal_width(stderr) - 1, text);
+    line->drawn = true;
+    line->drawn_at = now;
+}
+
+void progress_clear(progress_line *line) {
+    if (line->drawn)
+        fputs("\r" ERASE_TO_END, stderr);
+    line->drawn = false;
+}
