@@ -112,14 +112,11 @@ static rondo_status fit_and_commit(kmeans_run *run, double start, rondo_error *e
 static rondo_status adopt_finished(const kmeans_run *run, rondo_error *err) {
     const result_folder *files = run->folder->files;
     char path[PATH_MAX];
-    run_fingerprint saved = {0};
     RONDO_TRY(result_folder_path(files, FILE_RUN, path, err));
-    RONDO_TRY(run_json_read(path, &run->report->json, &saved, err));
-    RONDO_TRY(fingerprint_match(&saved, run->summary.fingerprint, path, err));
     if (wants_assignments(run) && !result_folder_holds(files, FILE_ASSIGNMENTS))
         return rondo_fail(err, RONDO_EDATA, "cannot resume from %s: that run wrote no %s", path,
                           FILE_ASSIGNMENTS);
-    return RONDO_OK;
+    return run_json_read(path, run->summary.fingerprint, &run->report->json, err);
 }
 
 static rondo_status run_in_folder(kmeans_run *run, run_fingerprint *fingerprint, rondo_error *err) {
@@ -134,7 +131,6 @@ static rondo_status run_in_folder(kmeans_run *run, run_fingerprint *fingerprint,
         const rondo_status status = adopt_finished(run, err);
         if (status == RONDO_OK || !folder->overwrite)
             return status;
-        rondo_kmeans_report_free(run->report);
     }
     const rondo_status status = fit_and_commit(run, start, err);
     if (status != RONDO_OK)

@@ -124,13 +124,22 @@ static bool copy_text(json_object *run, const char *pointer, char *text, size_t 
     return true;
 }
 
-rondo_status run_json_read(const char *path, char **json, run_fingerprint *fingerprint,
+static rondo_status check_fingerprint(json_object *run, const run_fingerprint *expected,
+                                      const char *path, rondo_error *err) {
+    run_fingerprint saved = {0};
+    if (!copy_text(run, "/fingerprint/input", saved.input, sizeof saved.input) ||
+        !copy_text(run, "/fingerprint/options", saved.options, sizeof saved.options))
+        return rondo_fail(err, RONDO_EDATA, "cannot resume: %s is missing or damaged", path);
+    return fingerprint_match(&saved, expected, path, err);
+}
+
+rondo_status run_json_read(const char *path, const run_fingerprint *expected, char **json,
                            rondo_error *err) {
     *json = NULL;
     json_object *run = json_object_from_file(path);
-    if (copy_text(run, "/fingerprint/input", fingerprint->input, sizeof fingerprint->input) &&
-        copy_text(run, "/fingerprint/options", fingerprint->options, sizeof fingerprint->options))
+    const rondo_status status = check_fingerprint(run, expected, path, err);
+    if (status == RONDO_OK)
         return print(run, json, err);
     json_object_put(run);
-    return rondo_fail(err, RONDO_EDATA, "cannot resume: %s is missing or damaged", path);
+    return status;
 }

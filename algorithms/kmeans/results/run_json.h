@@ -17,8 +17,8 @@ typedef struct run_summary {
 RONDO_NODISCARD rondo_status run_json_print(const run_summary *summary, char **json,
                                             rondo_error *err);
 
-/** Read a finished run's text, which the caller frees, and its fingerprint. */
-RONDO_NODISCARD rondo_status run_json_read(const char *path, char **json,
-                                           run_fingerprint *fingerprint, rondo_error *err);
+/** Read a finished run's text, which the caller frees. Another run's is RONDO_EDATA. */
+RONDO_NODISCARD rondo_status run_json_read(const char *path, const run_fingerprint *expected,
+                                           char **json, rondo_error *err);
 
 #endif
