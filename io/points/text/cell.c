@@ -39,14 +39,17 @@ cell cell_trim(cell text) {
     }
 }
 
-static bool is_missing(cell text) {
-    static const char *const marks[] = {"NA",  "N/A", "#N/A", "<NA>", "null", "None",
-                                        "\\N", "?",   "-",    ".",    "..."};
-    for (size_t i = 0; i < RONDO_COUNT(marks); i++)
-        if (cell_size(text) == strlen(marks[i]) &&
-            !strncasecmp(text.begin, marks[i], cell_size(text)))
+bool cell_is_one_of(cell text, const char *const *words) {
+    for (; *words; words++)
+        if (cell_size(text) == strlen(*words) && !strncasecmp(text.begin, *words, cell_size(text)))
             return true;
     return false;
+}
+
+static bool is_missing(cell text) {
+    static const char *const marks[] = {"NA",  "N/A", "#N/A", "<NA>", "null", "None",
+                                        "\\N", "?",   "-",    ".",    "...",  NULL};
+    return cell_is_one_of(text, marks);
 }
 
 static bool is_vector(cell text) {

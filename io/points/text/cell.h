@@ -4,6 +4,8 @@
 
 #include "cursor.h"
 
+#include <string.h>
+
 typedef enum cell_kind {
     CELL_EMPTY,
     CELL_MISSING,   /**< NA, null, ? and the like. */
@@ -18,11 +20,18 @@ cell_kind cell_classify(cell text, dialect style, double *value);
 /** Without the white space around it. */
 cell cell_trim(cell text);
 
+/** In any letter case. @param words Ends with NULL. */
+bool cell_is_one_of(cell text, const char *const *words);
+
 /** Copy the content, with doubled quotes made single. Returns its length. */
 size_t cell_copy(cell text, char *to);
 
 /** The trimmed content, cut to fit, as one line of valid UTF-8 for names and messages. */
 void cell_display(cell text, char *to, size_t size);
+
+static inline cell cell_of(const char *text) {
+    return (cell){.begin = text, .end = text + strlen(text)};
+}
 
 static inline size_t cell_size(cell text) {
     return (size_t)(text.end - text.begin);

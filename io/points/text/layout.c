@@ -7,17 +7,10 @@
 
 enum { NAME_SIZE = 256 };
 
-static bool is_one_of(const char *name, const char *const *words) {
-    for (; *words; words++)
-        if (!strcasecmp(name, *words))
-            return true;
-    return false;
-}
-
 bool layout_is_id_name(const char *name) {
     static const char *const words[] = {"id",     "ids",    "uuid",  "guid",       "key", "uid",
                                         "userid", "itemid", "docid", "identifier", NULL};
-    if (is_one_of(name, words))
+    if (cell_is_one_of(cell_of(name), words))
         return true;
     const size_t length = strlen(name);
     if (length < 3)
@@ -32,7 +25,7 @@ bool layout_is_id_name(const char *name) {
 bool layout_is_index_name(const char *name) {
     static const char *const words[] = {"index", "idx",        "rowid", "rownames",
                                         "#",     "Unnamed: 0", "...1",  NULL};
-    return is_one_of(name, words);
+    return cell_is_one_of(cell_of(name), words);
 }
 
 static bool is_numeric(cell_kind kind) {
@@ -149,6 +142,8 @@ static bool has_row_names(const sample *head, const layout *found) {
     const sample_cell top = sample_at(head, first, 0);
     if (!found->numeric[0] || (top.text.quoted && !sample_at(head, first, 1).text.quoted))
         return true;
+    if (found->width == 2 && head->style.separator == ',') /* "1,5" may be one number */
+        return false;
     for (size_t i = first + 1; i < head->count; i++)
         if (sample_at(head, i, 0).value != top.value + (double)(i - first))
             return false;

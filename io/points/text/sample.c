@@ -62,7 +62,7 @@ static rondo_status add_record(sample *head, cursor *text, rondo_error *err) {
     return cursor_check_length(text, row->start.at, head->file, row->start.line, err);
 }
 
-/* Titles come first, so only the later half of the records votes. A tie goes to the earlier. */
+/* Titles come first, so only the later half of the records votes. */
 static size_t common_width(const sample *head) {
     size_t width = 0, most = 0;
     for (size_t i = head->count / 2; i < head->count; i++) {
@@ -98,79 +98,108 @@ static rondo_status split(const input *file, dialect style, sample *head, rondo_
     return RONDO_OK;
 }
 
-/* How many bytes the dialect explains as numbers, and how many there are. */
-static size_t score(const sample *head, size_t *total) {
-    size_t explained = 0;
-    *total = 0;
+/** How well a dialect suits the later half of the sample. */
+typedef struct fit {
+    dialect style;
+    size_t width;
+    size_t explained, total; /**< Bytes that are numbers, and all bytes. */
+    bool ragged;
+} fit;
+
+static fit measure(const sample *head) {
+    fit result = {.style = head->style, .width = head->width};
     for (size_t i = head->count / 2; i < head->count; i++) {
+        result.ragged |= head->records[i].width != head->width;
         for (size_t j = 0; j < head->records[i].width; j++) {
             const sample_cell found = sample_at(head, i, j);
             const size_t size = cell_size(cell_trim(found.text));
-            *total += size + 1;
+            result.total += size + 1;
             if (found.kind == CELL_NUMBER)
-                explained += size + 1;
+                result.explained += size + 1;
             else if (found.kind == CELL_FORMATTED && head->width > 1)
-                explained += size - 1;
+                result.explained += size - 1;
         }
     }
-    return explained;
+    return result;
 }
 
-static rondo_status choose_dialect(const input *file, sample *head, dialect *best,
+static bool is_better(fit next, fit best) {
+    /* Spaces also stand inside names and numbers, so they overrule a separator only by making a
+     * table of nothing but numbers: from "1,5 2,5", or from columns lined up with tabs. */
+    if (next.style.separator == ' ' && best.width > 1 && best.explained > 0)
+        return next.explained == next.total && !next.ragged &&
+               (best.ragged || (best.style.separator == ',' && next.explained > best.explained));
+    if (next.explained != best.explained)
+        return next.explained > best.explained;
+    /* One column is read with commas, so that a wider row further down is called ragged. */
+    return best.width <= 1 &&
+           (next.width > 1 || (next.style.separator == ',' && next.style.decimal_mark == '.'));
+}
+
+static rondo_status choose_dialect(const input *file, sample *head, dialect *style,
                                    rondo_error *err) {
-    size_t best_score = 0, best_width = 0;
+    fit best = {.style = dialects[0]};
     for (size_t i = 0; i < RONDO_COUNT(dialects); i++) {
-        const dialect style = dialects[i];
-        RONDO_TRY(split(file, style, head, err));
-        size_t total = 0;
-        const size_t explained = score(head, &total);
-        /* Spaces also stand inside names and numbers. They overrule a separator only if it is a
-         * comma, and all turns out to be numbers: "1,5 2,5". */
-        if (style.separator == ' ' && best_width > 1 && best_score > 0 &&
-            (best->separator != ',' || explained < total))
+        const rondo_status status = split(file, dialects[i], head, err);
+        if (status == RONDO_EDATA && best.width > 1) /* a limit that only a wrong guess meets */
             continue;
-        /* One column is read with commas, so that a wider row further down is called ragged. */
-        if (i == 0 || explained > best_score ||
-            (explained == best_score && best_width <= 1 &&
-             (head->width > 1 || (style.separator == ',' && style.decimal_mark == '.')))) {
-            *best = style;
-            best_score = explained;
-            best_width = head->width;
-        }
+        RONDO_TRY(status);
+        const fit next = measure(head);
+        if (is_better(next, best))
+            best = next;
     }
+    *style = best.style;
     return RONDO_OK;
 }
 
 /* Like "1,234", and unlike "0,234", "1,23" and "1234,567". */
-static bool could_be_thousands(cell number, const char *comma) {
+static bool could_be_thousands(cell number, const char *mark) {
     const char *digits = number.begin + (*number.begin == '-' || *number.begin == '+');
-    return number.end - comma == 4 && comma > digits && comma - digits <= 3 && *digits != '0';
+    return number.end - mark == 4 && mark > digits && mark - digits <= 3 && *digits != '0';
 }
 
-static rondo_status settle_decimals(sample *head, dialect *style, rondo_error *err) {
-    cell doubtful = {0};
-    size_t line = 0;
+/** What the numbers of the sample say about the decimal mark. */
+typedef struct evidence {
+    bool proven;   /**< Some mark cannot be a thousands separator. */
+    bool mixed;    /**< A column has numbers with and without it: "950" and "1.234". */
+    cell doubtful; /**< A number with a mark that could be either. */
+    size_t line;   /**< Its line, or 0. */
+} evidence;
+
+static void weigh_column(const sample *head, size_t column, evidence *seen) {
+    bool marked = false, unmarked = false;
     for (size_t i = 0; i < head->count; i++) {
-        for (size_t j = 0; j < head->records[i].width; j++) {
-            const sample_cell found = sample_at(head, i, j);
-            const cell number = cell_trim(found.text);
-            const char *mark = memchr(number.begin, style->decimal_mark, cell_size(number));
-            if (found.kind != CELL_NUMBER || !mark)
-                continue;
-            if (*mark == '.' || style->separator == ';' || !could_be_thousands(number, mark))
-                return RONDO_OK;
-            if (line == 0) {
-                doubtful = number;
-                line = head->records[i].start.line;
-            }
+        const sample_cell found = sample_at(head, i, column);
+        if (found.kind != CELL_NUMBER)
+            continue;
+        const cell number = cell_trim(found.text);
+        const char *mark = memchr(number.begin, head->style.decimal_mark, cell_size(number));
+        marked |= mark != NULL;
+        unmarked |= mark == NULL;
+        if (mark && !could_be_thousands(number, mark)) {
+            seen->proven = true;
+        } else if (mark && seen->line == 0) {
+            seen->doubtful = number;
+            seen->line = head->records[i].start.line;
         }
     }
-    if (line)
+    seen->mixed |= marked && unmarked;
+}
+
+/* Semicolons go with decimal commas, and the other separators with points. The other way round,
+ * the mark must show that it does not group thousands. */
+static rondo_status settle_decimals(const sample *head, dialect *style, rondo_error *err) {
+    evidence seen = {0};
+    for (size_t j = 0; j < head->width && !seen.proven; j++)
+        weigh_column(head, j, &seen);
+    const bool semicolons = style->separator == ';', commas = style->decimal_mark == ',';
+    style->may_have_commas = semicolons && !seen.proven && seen.line == 0;
+    if (!seen.proven && seen.line && (semicolons ? !commas && seen.mixed : commas))
         return rondo_fail(err, RONDO_EDATA,
-                          "%s, line %zu: the comma in '%.*s' could mark decimals or thousands; "
-                          "save the numbers with a decimal point and no thousands separator",
-                          head->file, line, (int)cell_size(doubtful), doubtful.begin);
-    style->may_have_commas = style->separator == ';';
+                          "%s, line %zu: the '%c' in '%.*s' could mark decimals or thousands; save "
+                          "the file with commas between cells, decimal points and no grouping",
+                          head->file, seen.line, style->decimal_mark, (int)cell_size(seen.doubtful),
+                          seen.doubtful.begin);
     return RONDO_OK;
 }
 

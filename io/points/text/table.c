@@ -11,8 +11,7 @@ const char *table_label(const table *plan, size_t index, char label[COLUMN_LABEL
     const char *name = plan->names ? plan->names[index] : NULL;
     char shortened[LABEL_NAME_SIZE];
     if (name) {
-        cell_display((cell){.begin = name, .end = name + strlen(name)}, shortened,
-                     sizeof shortened);
+        cell_display(cell_of(name), shortened, sizeof shortened);
         snprintf(label, COLUMN_LABEL_SIZE, "column %zu (%s)", index + 1, shortened);
     } else {
         snprintf(label, COLUMN_LABEL_SIZE, "column %zu", index + 1);
@@ -147,7 +146,7 @@ static rondo_status decide(reading *run, const sample *head, const layout *shape
                           "%s has no numeric columns other than ids; choose some with --columns",
                           head->file);
     RONDO_TRY(note_left_out(run, plan, COLUMN_IGNORED, "ids", err));
-    return note_left_out(run, plan, COLUMN_TEXT, "text", err);
+    return note_left_out(run, plan, COLUMN_TEXT, "not numeric", err);
 }
 
 rondo_status table_settle(reading *run, const sample *head, const layout *shape, rondo_error *err) {

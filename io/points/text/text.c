@@ -28,6 +28,34 @@ static rondo_status note_top(reading *run, const sample *head, const layout *sha
     return RONDO_OK;
 }
 
+static bool ends_with_totals(cursor text) {
+    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum", NULL};
+    const char *first = text.at;
+    text.at = text.end;
+    while (text.at > first && (is_line_end(text.at[-1]) || is_blank(text.at[-1]) ||
+                               text.at[-1] == text.style.separator))
+        text.at--;
+    while (text.at > first && !is_line_end(text.at[-1]))
+        text.at--;
+    for (cell found; cursor_cell(&text, &found);)
+        if (cell_size(found))
+            return cell_is_one_of(cell_trim(found), words);
+    return false;
+}
+
+/* A spreadsheet's row of sums would become a far cluster of its own. */
+static rondo_status check_totals(reading *run, const char *file, cursor start, rondo_error *err) {
+    if (!ends_with_totals(start))
+        return RONDO_OK;
+    if (run->options.columns)
+        return collection_note(run->points, err,
+                               "%s: the last row is read as a point, but looks like totals", file);
+    return rondo_fail(err, RONDO_EDATA,
+                      "%s: the last row looks like totals; remove it, or if it is a point, name "
+                      "the features with --columns",
+                      file);
+}
+
 static rondo_status check_text_columns(const table *plan, rondo_error *err) {
     char label[COLUMN_LABEL_SIZE];
     for (size_t j = 0; j < plan->width; j++) {
@@ -75,14 +103,16 @@ static rondo_status read_sampled(reading *run, const input *file, const sample *
     RONDO_TRY(layout_find(head, memory, &shape, err));
     if (shape.first_data == head->count) {
         if (head->count <= 1) /* a shard may be a header alone */
-            return RONDO_OK;
+            return collection_note(points, err, "%s has no rows of numbers", file->name);
         return rondo_fail(err, RONDO_EDATA, "%s has no numeric columns in its first %zu rows",
                           file->name, head->count);
     }
     RONDO_TRY(note_top(run, head, &shape, err));
     RONDO_TRY(table_settle(run, head, &shape, err));
     const size_t first_row = points->matrix.rows;
-    RONDO_TRY(body_read(run, file, head->records[shape.first_data].start, err));
+    const cursor start = head->records[shape.first_data].start;
+    RONDO_TRY(check_totals(run, file->name, start, err));
+    RONDO_TRY(body_read(run, file, start, err));
     RONDO_TRY(check_text_columns(run->table, err));
     RONDO_TRY(check_running_counts(run, file->name, first_row, err));
     points->is_table = true;
