@@ -21,7 +21,7 @@ typedef struct array_file {
 static size_t encode(array_file array, char bytes[HEADER_SIZE + MOST_DATA]) {
     const size_t start = array.version > 1 ? 12 : 10;
     memset(bytes, 0, start);
-    strcpy(bytes, "\x93NUMPY");
+    snprintf(bytes, start, "\x93NUMPY");
     bytes[6] = (char)(array.version ? array.version : 1);
     bytes[8] = (char)(HEADER_SIZE - start);
     char dictionary[HEADER_SIZE];

@@ -18,8 +18,7 @@ Test(points_text, every_way_to_save_a_table_gives_the_same_points) {
         "1.5,-2\n3,4.25\n5,6\n",
         "1.5,-2\r\n3,4.25\r\n5,6",
         "1.5,-2\r3,4.25\r5,6\r",
-        "\xef\xbb\xbf"
-        "1.5,-2\n3,4.25\n5,6\n",
+        "\ufeff1.5,-2\n3,4.25\n5,6\n",
         "x\ty\n1.5\t-2\n3\t4.25\n5\t6\n",
         "x;y\n1,5;-2\n3;4,25\n5;6\n",
         "1,5\t-2\n3\t4,25\n5\t6\n",
