@@ -1,7 +1,11 @@
-add_library(rondo_algorithms OBJECT kmeans/fingerprint.c)
-target_include_directories(rondo_algorithms PUBLIC . include)
-target_link_libraries(rondo_algorithms PUBLIC rondo_io)
+find_package(GSL REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-target_link_libraries(rondo_algorithms PRIVATE PkgConfig::XXHASH)
+
+include(kmeans/lloyd/sources.cmake)
+add_library(rondo_algorithms OBJECT ${LLOYD_SOURCES}
+  kmeans/checkpoint.c kmeans/fingerprint.c kmeans/fit.c kmeans/options.c kmeans/reporter.c
+  kmeans/seeding/chance.c kmeans/seeding/greedy.c kmeans/seeding/sample.c kmeans/seeding/seeding.c)
+target_include_directories(rondo_algorithms PUBLIC . include)
+target_link_libraries(rondo_algorithms PUBLIC rondo_io GSL::gsl PkgConfig::XXHASH)
 
 include(kmeans/results/sources.cmake)

@@ -69,7 +69,7 @@ typedef struct rondo_kmeans_result {
     size_t distinct_points;  /**< If the input has fewer than k, how many; else 0. */
     size_t resumed_from;     /**< The checkpoint's round; 0 for a fresh run. */
     const char *kernel;
-    rondo_counters *counters; /**< Summed over the rounds that this call ran. */
+    rondo_counters *counters; /**< Sums over this call's rounds; CENTERS and CHANGE of the last. */
     rondo_kmeans_round *trace;
     size_t trace_size;
 } rondo_kmeans_result;

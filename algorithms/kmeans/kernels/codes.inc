@@ -1,0 +1,173 @@
+/* 8-bit codes of rows and centers. A code keeps only a vector's direction, up to a known angle. */
+
+enum {
+    PANEL_STEP_BYTES = PANEL * STEP_BYTES,
+    ANGLE_MASK = 0xff, /* the bits of unit_and_angle that hold the angle; all set means no code */
+};
+#define ANGLE_UNIT 0x1p-11f
+
+/* A 16-bit accumulator sums two of every four columns of a segment, 32 in all. With those codes no
+ * longer than 181 on both sides, Cauchy-Schwarz keeps the sum below 2^15. Rounding adds at most
+ * sqrt(32) / 2 to a length. Sums may wrap on the way, since only the last one is read. */
+#define SEGMENT_LENGTH 178.0f
+_Static_assert(SEGMENT_STEPS <= 16, "SEGMENT_LENGTH leaves room for 32 roundings");
+
+typedef struct code_terms {
+    float length; /* of the vector */
+    float unit;   /* 1 over the length of its code */
+    float angle;  /* at least the angle between the two */
+} code_terms;
+
+KERNEL_INLINE size_t segment_steps(size_t steps) {
+    return SEGMENT_STEPS ? SEGMENT_STEPS : steps;
+}
+
+/* The largest factor that keeps a vector's code within the limits; 0 if it is too short to code. */
+KERNEL_INLINE float code_factor(const float *values, size_t stride, float *squared_length) {
+    static const float FIRST_PAIR[16] = {1, 1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0};
+    const size_t segment = segment_steps(stride / STEP_BYTES) * STEP_BYTES;
+    v_float peaks = {0}, all_squares = {0};
+    float longest = 0;
+    for (size_t start = 0; start < stride; start += segment) {
+        v_float squares = {0};
+        for (size_t j = start; j < size_min(start + segment, stride); j += LANES) {
+            const v_float value = v_load(values + j);
+            squares = v_fma(value, value, squares);
+            peaks = v_max(peaks, v_abs(value));
+        }
+        all_squares += squares;
+        if (SEGMENT_STEPS) {
+            const v_float first = squares * v_load(FIRST_PAIR);
+            const float one = v_total(first), other = v_total(squares - first);
+            const float longer = one > other ? one : other;
+            longest = longer > longest ? longer : longest;
+        }
+    }
+    *squared_length = v_total(all_squares);
+    const float by_peak = -v_least(-peaks) * (1.0f / CODE_LIMIT);
+    const float by_segment = sqrtf(longest) * (1 / SEGMENT_LENGTH);
+    return by_peak < 0x1p-64f ? 0 : 1 / (by_peak > by_segment ? by_peak : by_segment);
+}
+
+/* Writes code_size bytes. The residual is no shorter than the way from the vector to the line of
+ * its code, so it bounds the sine of the angle; and asin(s) <= s (1 + s^2). */
+KERNEL_INLINE code_terms quantize(const float *values, size_t dim, int offset, uint8_t *code) {
+    const size_t stride = working_stride(dim), size = code_size(dim);
+    float squared_length;
+    const float factor = code_factor(values, stride, &squared_length);
+    const v_float rounder = v_splat(0x1.8p23f + (float)offset); /* leaves the code in a low byte */
+    v_float code_squares = {0}, residual_squares = {0};
+    for (size_t j = 0; j < stride; j += LANES) {
+        const v_float scaled = v_load(values + j) * factor, shifted = scaled + rounder;
+        const v_float whole = shifted - rounder, residual = scaled - whole;
+        code_squares = v_fma(whole, whole, code_squares);
+        residual_squares = v_fma(residual, residual, residual_squares);
+        if (j + LANES <= size)
+            v_store_bytes(code + j, (v_int)shifted);
+        else
+            for (size_t lane = 0; j + lane < size; lane++)
+                code[j + lane] = (uint8_t)((v_int)shifted)[lane];
+    }
+    if (factor == 0)
+        return (code_terms){0}; /* within TINY of the origin */
+    const float length = sqrtf(squared_length);
+    const float sine = sqrtf(v_total(residual_squares)) / (length * factor) * 1.004f + 0x1p-20f;
+    return (code_terms){length, 1 / sqrtf(v_total(code_squares)), sine * (1 + sine * sine)};
+}
+
+/* Covers every rounding in the 8-bit bound, as a share of |x|^2 + |c|^2. The largest parts are
+ * the 8 bits that a row's unit gives up (2^-15) and the float32 sums of squares (dim 2^-23). */
+KERNEL_INLINE float code_slack(size_t dim) {
+    return 0x1p-14f + (float)dim * 0x1p-22f;
+}
+
+static void encode_rows(const row_view *view, const working_frame *frame, size_t first,
+                        size_t count, uint8_t *codes, row_terms *terms, void *spare) {
+    const row_reader reader = reader_of(view, spare);
+    const size_t dim = reader.dim;
+    float *working = rest_of_spare(spare, dim);
+    for (size_t i = 0; i < count; i++) {
+        to_padded_working(frame, fetch_rows(&reader, first + i, 1), reader.wide, dim, working);
+        const code_terms found = quantize(working, dim, CODE_OFFSET, codes + i * code_size(dim));
+        const bool tame = found.length * found.length < WILD_SQUARED;
+        const uint32_t angle = (uint32_t)(found.angle / ANGLE_UNIT) + 1;
+        uint32_t unit;
+        memcpy(&unit, &found.unit, sizeof unit);
+        terms[i].length = found.length;
+        terms[i].unit_and_angle =
+            (unit & ~(uint32_t)ANGLE_MASK) | (tame && angle < ANGLE_MASK ? angle : ANGLE_MASK);
+    }
+}
+
+KERNEL_INLINE bool has_code(row_terms terms) {
+    return (terms.unit_and_angle & ANGLE_MASK) != ANGLE_MASK;
+}
+
+KERNEL_INLINE code_terms unpack_terms(row_terms terms) {
+    code_terms unpacked = {terms.length, 0, (float)(terms.unit_and_angle & ANGLE_MASK) * ANGLE_UNIT};
+    memcpy(&unpacked.unit, &terms.unit_and_angle, sizeof unpacked.unit); /* the angle is noise */
+    return unpacked;
+}
+
+/* A panel's codes are, for each segment, the accumulators' starting values and then its steps. */
+static size_t panel_bytes(size_t dim) {
+    const size_t steps = code_size(dim) / STEP_BYTES;
+    return (steps + size_ceil_div(steps, segment_steps(steps))) * PANEL_STEP_BYTES;
+}
+
+/* Accumulators start at minus what the rows' CODE_OFFSET will add to them. */
+static void write_segment_starts(uint8_t *codes, size_t steps) {
+    const v_int offsets = (v_int)(0x01010101u * CODE_OFFSET - (v_uint){0});
+    for (size_t done = 0; done < steps; done += segment_steps(steps)) {
+        const size_t count = size_min(segment_steps(steps), steps - done);
+        for (size_t at = 0; at < PANEL_STEP_BYTES; at += VECTOR_BYTES) {
+            v_int sum = {0};
+            for (size_t step = 1; step <= count; step++)
+                sum = v_dot(sum, offsets, (v_int)v_load(codes + step * PANEL_STEP_BYTES + at));
+            v_store(codes + at, SEGMENT_STEPS ? (v_float) - (v_halves)sum : (v_float)-sum);
+        }
+        codes += (count + 1) * PANEL_STEP_BYTES;
+    }
+}
+
+static void pack_code(const float *working, size_t dim, uint8_t *code, uint8_t *codes,
+                      panel_terms *terms, size_t lane) {
+    const code_terms found = quantize(working, dim, 0, code);
+    const size_t steps = code_size(dim) / STEP_BYTES;
+    for (size_t step = 0; step < steps; step++) {
+        const size_t starts = SEGMENT_STEPS ? step / segment_steps(steps) + 1 : 1;
+        memcpy(codes + (step + starts) * PANEL_STEP_BYTES + lane * STEP_BYTES,
+               code + step * STEP_BYTES, STEP_BYTES);
+    }
+    const float square = found.length * found.length;
+    const float slack = square * code_slack(dim) + TINY * TINY;
+    terms->length[lane] = found.length;
+    terms->unit[lane] = found.unit;
+    terms->angle[lane] = found.angle;
+    terms->low_square[lane] = square - slack;
+    terms->high_square[lane] = square + slack;
+}
+
+static void pack_panel(const working_frame *frame, const center_set *centers, size_t panel,
+                       void *spare) {
+    const size_t dim = centers->dim;
+    float *working = rest_of_spare(spare, dim), *floats = centers->floats + panel * PANEL * dim;
+    panel_terms *terms = centers->terms ? &centers->terms[panel] : NULL;
+    uint8_t *codes = centers->codes ? centers->codes + panel * centers->panel_bytes : NULL;
+    for (size_t lane = 0; lane < PANEL; lane++) {
+        const int32_t center = centers->center_at[panel * PANEL + lane];
+        if (terms)
+            terms->padding[lane] = terms->low_square[lane] = terms->high_square[lane] =
+                center == NO_CENTER ? INFINITY : 0;
+        if (center == NO_CENTER)
+            continue;
+        const double *values = centers->values + (size_t)center * centers->stride;
+        to_padded_working(frame, values, true, dim, working);
+        for (size_t j = 0; j < dim; j++)
+            floats[terms ? j * PANEL + lane : lane * dim + j] = working[j];
+        if (terms && codes)
+            pack_code(working, dim, spare, codes, terms, lane);
+    }
+    if (codes)
+        write_segment_starts(codes, code_size(dim) / STEP_BYTES);
+}

@@ -1,0 +1,38 @@
+/* NEON with the dot product extension, which multiplies signed by signed. */
+#include "generic.h"
+
+#include <arm_neon.h>
+
+#define KERNEL kernel_neon
+#define KERNEL_NAME "neon"
+enum { TILE_ROWS = 6, CODE_LIMIT = 127, CODE_OFFSET = 0, SEGMENT_STEPS = 0 };
+
+KERNEL_INLINE v_float v_min(v_float a, v_float b) {
+    return vminq_f32(a, b);
+}
+
+KERNEL_INLINE v_float v_max(v_float a, v_float b) {
+    return vmaxq_f32(a, b);
+}
+
+KERNEL_INLINE v_float v_fma(v_float a, v_float b, v_float c) {
+    return vfmaq_f32(c, a, b);
+}
+
+KERNEL_INLINE float v_least(v_float value) {
+    return vminvq_f32(value);
+}
+
+KERNEL_INLINE uint32_t v_mask(v_int where) {
+    return (uint32_t)vaddvq_s32(where & (v_int){1, 2, 4, 8});
+}
+
+KERNEL_INLINE v_int v_dot(v_int sum, v_int row, v_int centers) {
+    return vdotq_s32(sum, (int8x16_t)row, (int8x16_t)centers);
+}
+
+KERNEL_INLINE v_int v_widen(v_int sum) {
+    return sum;
+}
+
+#include "../loops.inc"

@@ -1,0 +1,47 @@
+/* No intrinsics: the compiler maps these vectors to whatever the target has. */
+#include "generic.h"
+
+#define KERNEL kernel_portable
+#define KERNEL_NAME "portable"
+enum { TILE_ROWS = 2, CODE_LIMIT = 127, CODE_OFFSET = 0, SEGMENT_STEPS = 16 };
+
+typedef int16_t v_signed_halves __attribute__((vector_size(VECTOR_BYTES)));
+
+KERNEL_INLINE v_float v_min(v_float a, v_float b) {
+    return v_select(a < b, a, b);
+}
+
+KERNEL_INLINE v_float v_max(v_float a, v_float b) {
+    return v_select(a > b, a, b);
+}
+
+KERNEL_INLINE v_float v_fma(v_float a, v_float b, v_float c) {
+    return a * b + c;
+}
+
+KERNEL_INLINE float v_least(v_float value) {
+    value = v_min(value, (v_float){value[2], value[3], value[0], value[1]});
+    return value[0] < value[1] ? value[0] : value[1];
+}
+
+KERNEL_INLINE uint32_t v_mask(v_int where) {
+    where &= (v_int){1, 2, 4, 8};
+    where |= (v_int){where[2], where[3], where[0], where[1]};
+    return (uint32_t)(where[0] | where[1]);
+}
+
+KERNEL_INLINE v_halves high_codes(v_halves pairs) {
+    return (v_halves)((v_signed_halves)pairs >> 8);
+}
+
+KERNEL_INLINE v_int v_dot(v_int sum, v_int row, v_int centers) {
+    const v_halves a = (v_halves)row, b = (v_halves)centers;
+    return (v_int)((v_halves)sum + high_codes(a) * high_codes(b) +
+                   high_codes(a << 8) * high_codes(b << 8));
+}
+
+KERNEL_INLINE v_int v_widen(v_int sum) {
+    return (sum >> 16) + ((v_int)((v_uint)sum << 16) >> 16);
+}
+
+#include "../loops.inc"

@@ -1,0 +1,249 @@
+/* The loops of k-means, compiled once for each instruction set, and the data that they work on.
+ *
+ * Every kernel gives the same results. The filters inside may differ, because a filter only
+ * discards centers that provably cannot win; the reference distance settles the rest. */
+#ifndef RONDO_KERNEL_H
+#define RONDO_KERNEL_H
+
+#include <rondo/matrix.h>
+
+#include "arena.h"
+
+#include <stdint.h>
+
+enum {
+    QUAD = 4,          /* doubles that the exact loops take at once */
+    PANEL = 16,        /* centers that a filter takes at once */
+    STEP_BYTES = 4,    /* of a row or center per tile step: four 8-bit codes or one float */
+    BYTES_MAX_DIM = 65536, /* an int32 holds the dot product of this many codes */
+    PANEL_MAX_ROWS = 1024, /* in a block */
+    BOX_MAX_DIM = 8,
+    BOX_MAX_ROWS = 65536, /* in a split */
+    LEAF_ROWS = 32,
+    FANOUT = 16,
+    BOX_LEVELS = 3,
+    CELL_BITS = 10, /* of a sort key, at most, from one column */
+    KEY_BITS = 14,
+    NO_CENTER = -1,
+};
+
+/* ---- Rows ---- */
+
+/** The rows as the algorithm sees them: (stored - offset) * factor * row factor, in float64. */
+typedef struct row_view {
+    rondo_matrix matrix;
+    const double *offsets, *factors; /**< Per column, both or neither. */
+    const double *row_factors;       /**< May be NULL. */
+    const double *weights;           /**< NULL means 1. */
+} row_view;
+
+static inline bool view_is_transformed(const row_view *view) {
+    return view->factors || view->row_factors;
+}
+
+/** Whether the kernels handle its values as doubles; floats hold the others exactly. */
+static inline bool view_is_wide(const row_view *view) {
+    return view->matrix.type == RONDO_FLOAT64 || view_is_transformed(view);
+}
+
+/** Short rows are handled this many at a time, as one long row, to fill the vectors. */
+static inline size_t rows_per_run(size_t dim) {
+    return dim <= BOX_MAX_DIM ? 64 : dim < 128 ? 8 : 1;
+}
+
+/** Bytes of `spare` that a kernel may use to convert rows. */
+static inline size_t spare_size(size_t dim) {
+    return size_round_up(rows_per_run(dim) * dim, PANEL) * 6 * sizeof(double);
+}
+
+typedef struct column_range {
+    double low, high;
+    double finest; /**< The least magnitude above zero; infinity if there is none. */
+} column_range;
+
+static inline void column_range_cover(column_range *range, column_range other) {
+    range->low = other.low < range->low ? other.low : range->low;
+    range->high = other.high > range->high ? other.high : range->high;
+    range->finest = other.finest < range->finest ? other.finest : range->finest;
+}
+
+/** The filters work in float32 on (value - origin) * scale, where a typical row has length 1. */
+typedef struct working_frame {
+    double *origin;       /**< Repeated rows_per_run times. */
+    float *narrow_origin; /**< The same values, unless the view is wide. */
+    double scale;         /**< A power of two. */
+} working_frame;
+
+/* ---- Exact sums ---- */
+
+/** Where the integer limbs of a cluster's sum lie. The columns come in quads, and weighted rows
+ * add one more quad for the weight. A sum is a count, padded to a quad, and then the limbs. */
+typedef struct sum_grid {
+    size_t quads;        /**< Of columns. */
+    size_t *first_limb;  /**< Per quad, and one past the last. */
+    size_t common_limbs; /**< What every quad of columns has; 0 if they differ. */
+    double *units;       /**< A quad per limb, largest first: what 1 stands for. */
+    double *rounders;    /**< 1.5 * 2^52 units: adding it rounds to a whole unit. */
+    size_t width;        /**< int64_t values in a sum. */
+} sum_grid;
+
+/** A row that changes cluster. Either end may be NO_CENTER. */
+typedef struct row_move {
+    uint32_t row;
+    int32_t from, to;
+} row_move;
+
+/* ---- Centers ---- */
+
+/** What the 8-bit bound needs of each center in a panel. */
+typedef struct panel_terms {
+    _Alignas(CACHE_LINE) float length[PANEL];
+    float unit[PANEL], angle[PANEL];
+    float low_square[PANEL], high_square[PANEL];
+    float padding[PANEL]; /**< 0, or infinity for an unused slot. */
+} panel_terms;
+
+/** One round's centers. Near ones share a panel, and a group of panels shares a row's bound. */
+typedef struct center_set {
+    size_t k, dim, stride;
+    double *values; /**< k x stride, padded with zeros to whole quads. */
+
+    size_t panels, group_panels, groups;
+    int32_t *center_at; /**< Per slot, PANEL to a panel; NO_CENTER if unused. */
+    int32_t *group_of;  /**< Per center. */
+    float *drift, *panel_drift; /**< At least how far each moved since the last round. */
+
+    float *floats;  /**< Per panel dim x PANEL; for boxes, k x dim. */
+    uint8_t *codes; /**< panel_bytes per panel; NULL without the 8-bit filter. */
+    size_t panel_bytes;
+    panel_terms *terms; /**< NULL for boxes. */
+} center_set;
+
+/* ---- Panel filters ---- */
+
+/** What the 8-bit bound needs of a row, packed: at 32 columns every byte counts. */
+typedef struct row_terms {
+    float length;
+    uint32_t unit_and_angle;
+} row_terms;
+
+static inline size_t code_size(size_t dim) {
+    return size_round_up(dim, STEP_BYTES);
+}
+
+/** A run of rows and the bounds that they keep between rounds. Pointers are to its first row. */
+typedef struct panel_block {
+    size_t first, count;
+    size_t capacity;      /**< A multiple of 32, at most PANEL_MAX_ROWS. */
+    const uint8_t *codes; /**< NULL without the 8-bit filter. */
+    const row_terms *terms;
+    const int32_t *labels; /**< All NO_CENTER before the first round. */
+    float *upper;          /**< On the distance to the row's center. */
+    uint16_t *lower;       /**< groups x capacity, on the distance to the others; 0 says nothing. */
+    uint8_t *wants_floats; /**< 8 bits left this row too many candidates. */
+} panel_block;
+
+/** A center that is nearer to a row than any before it. */
+typedef struct nearer_pair {
+    uint32_t row, center; /**< The row counts from the block's first. */
+    double distance;
+} nearer_pair;
+
+/* ---- Boxes ---- */
+
+/** Maps a row to a place on a Z-order curve. */
+typedef struct cell_grid {
+    float start[BOX_MAX_DIM], density[BOX_MAX_DIM], last_cell[BOX_MAX_DIM];
+    uint16_t key_part[BOX_MAX_DIM][1 << CELL_BITS];
+} cell_grid;
+
+/** The bounding boxes of FANOUT siblings take this many floats. */
+static inline size_t family_floats(size_t dim) {
+    return (2 * dim + 2) * FANOUT;
+}
+
+/** Nodes at a level of the tree over `rows`; level 0 is the leaves. */
+static inline size_t box_nodes(size_t rows, size_t level) {
+    size_t nodes = size_ceil_div(rows, LEAF_ROWS);
+    while (level--)
+        nodes = size_ceil_div(nodes, FANOUT);
+    return nodes;
+}
+
+static inline size_t box_families(size_t rows) {
+    return box_nodes(rows, 1) + box_nodes(rows, 2) + box_nodes(rows, 3);
+}
+
+/** One split of few-dimension rows, sorted so that each leaf of LEAF_ROWS is compact. */
+typedef struct box_tree {
+    size_t first, count;
+    uint16_t *order; /**< The row, counted from `first`, at each sorted place. */
+    float *leaves;   /**< Per leaf dim x LEAF_ROWS. */
+    float *families; /**< Those of the leaves first, then level by level. */
+} box_tree;
+
+/** What a box tree keeps between rounds. Both start as NO_CENTER. */
+typedef struct box_labels {
+    int32_t *sorted; /**< Per sorted place. */
+    int32_t *owners; /**< Per leaf: the label of all its rows, or NO_CENTER. */
+} box_labels;
+
+/* ---- The table ---- */
+
+/** What every assignment works with, and what it leaves. */
+typedef struct assignment {
+    const row_view *view;
+    const working_frame *frame;
+    const center_set *centers;
+    void *spare, *scratch;
+    row_move *moves; /**< Out: room for one per row. */
+    size_t move_count;
+    size_t estimates, distances; /**< Out: row-center pairs that were filtered, and settled. */
+} assignment;
+
+typedef struct kernel_ops {
+    const char *name;
+
+    /** Widen `ranges` to cover some rows. Returns false if a value is not finite. */
+    bool (*survey)(const row_view *view, size_t first, size_t count, column_range *ranges,
+                   void *spare);
+    /** One row as float64. */
+    void (*read_row)(const row_view *view, size_t row, double *values);
+    /** The reference distance, squared, between two float64 vectors. */
+    double (*distance)(const double *a, const double *b, size_t dim);
+    /** The same from each of some rows to the center that `labels` names. */
+    void (*distances)(const row_view *view, size_t first, size_t count, const int32_t *labels,
+                      const double *centers, size_t stride, double *distances, void *spare);
+
+    /** Take rows out of one cluster's sum and into another's. */
+    void (*move_rows)(const row_view *view, const sum_grid *grid, const row_move *moves,
+                      size_t count, int64_t *sums, void *spare);
+    /** Write a cluster's mean, in whole quads, and return its weight. It must not be empty. */
+    double (*mean)(const sum_grid *grid, bool weighted, const int64_t *sum, double *mean);
+
+    size_t (*panel_bytes)(size_t dim);
+    /** Prepare the filters' copies of one panel of `values`. */
+    void (*pack_panel)(const working_frame *frame, const center_set *centers, size_t panel,
+                       void *spare);
+    void (*encode_rows)(const row_view *view, const working_frame *frame, size_t first,
+                        size_t count, uint8_t *codes, row_terms *terms, void *spare);
+    size_t (*panel_scratch)(size_t capacity, size_t dim, size_t panels);
+    void (*assign_panels)(assignment *work, const panel_block *block);
+    /** For at most PANEL centers, list the pairs whose distance is below `nearest[row]`, and
+     * return their number. The block needs no labels or bounds. */
+    size_t (*find_nearer)(assignment *work, const panel_block *block, const double *nearest,
+                          nearer_pair *pairs);
+
+    size_t (*box_scratch)(size_t rows, size_t dim, size_t k);
+    void (*build_boxes)(const row_view *view, const working_frame *frame, const cell_grid *cells,
+                        const box_tree *tree, void *spare, void *scratch);
+    void (*assign_boxes)(assignment *work, const box_tree *tree, const box_labels *labels);
+} kernel_ops;
+
+/** The kernels that this CPU runs, fastest first; NULL after the last. */
+const kernel_ops *kernel_at(size_t index);
+
+/** One of those by name, or NULL. No name means the fastest. */
+const kernel_ops *kernel_find(const char *name);
+
+#endif

@@ -1,0 +1,39 @@
+/* The only copy of the loops. Each instruction set's file includes it after its primitives. */
+#include "exact_sum.h"
+#include "float16.h"
+
+#include <float.h>
+#include <math.h>
+
+/* Each part builds on those above it. */
+// clang-format off
+#include "rows.inc"
+#include "sums.inc"
+#include "working.inc"
+#include "codes.inc"
+#include "tiles.inc"
+#include "bounds.inc"
+#include "panels.inc"
+#include "nearer.inc"
+#include "box_build.inc"
+#include "box_assign.inc"
+// clang-format on
+
+const kernel_ops KERNEL = {
+    .name = KERNEL_NAME,
+    .survey = survey,
+    .read_row = read_row,
+    .distance = distance,
+    .distances = distances,
+    .move_rows = move_rows,
+    .mean = mean,
+    .panel_bytes = panel_bytes,
+    .pack_panel = pack_panel,
+    .encode_rows = encode_rows,
+    .panel_scratch = panel_scratch,
+    .assign_panels = assign_panels,
+    .find_nearer = find_nearer,
+    .box_scratch = box_scratch,
+    .build_boxes = build_boxes,
+    .assign_boxes = assign_boxes,
+};

@@ -1,0 +1,121 @@
+#include "assigner.h"
+
+#include "center_file.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    PROCESS_BYTES = 14 << 20,     /* libraries, stacks and scratch */
+    FREE_BOUND_BYTES = 4 << 20,   /* too little to be worth saving */
+};
+
+/* Rows keep as many bounds as fit while all memory stays within 1.6 times float32 input. Below 32
+ * columns that is out of reach, and rows are so small that it matters little. */
+static size_t most_groups(const dataset *data) {
+    const double rows = (double)data->rows, dim = (double)data->dim;
+    const double kept = dim + sizeof(row_terms) + sizeof(int32_t) + sizeof(float) + 1;
+    const double spare = 0.6 * dim * sizeof(float) - kept - PROCESS_BYTES / rows;
+    const double fitting = fmax(spare, FREE_BOUND_BYTES / rows) / sizeof(uint16_t);
+    return size_max((size_t)fitting, data->dim < 32 ? 64 : 8);
+}
+
+/* Scratch is the kernel's spare, then the moves, then the filter's own. */
+static size_t filter_scratch_offset(const assigner *self) {
+    return spare_size(self->data->dim) +
+           size_round_up((self->split_rows + 1) * sizeof(row_move), CACHE_LINE);
+}
+
+rondo_status assigner_init(assigner *self, const dataset *data, size_t k, const double *start,
+                           int32_t *labels, arena *memory, rondo_error *err) {
+    const bool boxes = data->filter == FILTER_BOXES;
+    *self = (assigner){.data = data, .fresh = true};
+    self->labels = labels;
+    self->split_rows = boxes ? data->tree_rows : dataset_block_rows(data);
+    self->scratch_size = filter_scratch_offset(self);
+    center_set *centers = &self->centers;
+    RONDO_TRY(center_set_init(centers, data, data->filter, k, most_groups(data), memory, err));
+
+    const size_t rows = size_round_up(data->rows, self->split_rows);
+    if (boxes) {
+        self->scratch_size += data->kernel->box_scratch(0, data->dim, k);
+        self->boxes.sorted = arena_alloc(memory, rows, sizeof(int32_t));
+        self->boxes.owners = arena_alloc(memory, rows / LEAF_ROWS, sizeof(int32_t));
+    } else {
+        RONDO_TRY(center_set_arrange(centers, data, start, data->dim, err));
+        self->scratch_size += data->kernel->panel_scratch(self->split_rows, data->dim, centers->panels);
+        self->upper = arena_alloc(memory, rows, sizeof(float));
+        self->lower = arena_alloc(memory, rows, centers->groups * sizeof(uint16_t));
+        self->wants_floats = arena_alloc(memory, rows, 1);
+    }
+    return arena_check(memory, "the rows' bounds", err);
+}
+
+void assigner_load_panel(const assigner *self, const void *center_file, size_t panel, void *scratch) {
+    const dataset *data = self->data;
+    const center_set *centers = &self->centers;
+    double *loaded = scratch;
+    float panel_drift = 0;
+    for (size_t slot = panel * PANEL; slot < size_min((panel + 1) * PANEL, centers->k); slot++) {
+        const size_t center = (size_t)centers->center_at[slot], size = data->dim * sizeof *loaded;
+        double *values = center_values(centers, center);
+        center_file_get(center_file, data->dim, center, loaded);
+        float drift = 0;
+        if (memcmp(loaded, values, size) != 0) {
+            /* Rounded well up, and above zero even if the square underflows. */
+            const double moved = sqrt(data->kernel->distance(loaded, values, data->dim));
+            drift = (float)(moved * data->frame.scale) * (1 + 0x1p-20f) + 0x1p-40f;
+            memcpy(values, loaded, size);
+        }
+        centers->drift[center] = drift;
+        panel_drift = fmaxf(panel_drift, drift);
+    }
+    centers->panel_drift[panel] = panel_drift;
+    if (panel_drift > 0 || self->fresh)
+        data->kernel->pack_panel(&data->frame, centers, panel, scratch);
+}
+
+static void assign_by_boxes(const assigner *self, const rondo_block *block, assignment *work) {
+    const box_labels labels = {self->boxes.sorted + block->first,
+                               self->boxes.owners + block->first / LEAF_ROWS};
+    if (self->fresh) {
+        memset(labels.sorted, NO_CENTER, block->count * sizeof *labels.sorted);
+        memset(labels.owners, NO_CENTER, box_nodes(block->count, 0) * sizeof *labels.owners);
+    }
+    self->data->kernel->assign_boxes(work, &self->data->trees[block->split], &labels);
+}
+
+static void assign_by_panels(const assigner *self, const rondo_block *block, assignment *work) {
+    const dataset *data = self->data;
+    const size_t first = block->first;
+    if (self->fresh)
+        memset(self->labels + first, NO_CENTER, block->count * sizeof *self->labels);
+    if (self->retry_bytes)
+        memset(self->wants_floats + first, 0, block->count);
+    panel_block rows = dataset_panel_block(data, block);
+    rows.labels = self->labels + first;
+    rows.upper = self->upper + first;
+    rows.lower = self->lower + first * self->centers.groups;
+    rows.wants_floats = self->wants_floats + first;
+    data->kernel->assign_panels(work, &rows);
+}
+
+assignment assigner_assign(const assigner *self, const rondo_block *block, void *scratch) {
+    const dataset *data = self->data;
+    assignment work = {
+        .view = &data->view,
+        .frame = &data->frame,
+        .centers = &self->centers,
+        .spare = scratch,
+        .moves = (row_move *)((char *)scratch + spare_size(data->dim)),
+        .scratch = (char *)scratch + filter_scratch_offset(self),
+    };
+    if (data->filter == FILTER_BOXES)
+        assign_by_boxes(self, block, &work);
+    else
+        assign_by_panels(self, block, &work);
+    for (size_t i = 0; i < work.move_count; i++)
+        self->labels[work.moves[i].row] = work.moves[i].to;
+    return work;
+}

@@ -1,0 +1,227 @@
+/* The job that prepares a dataset: one pass surveys each split and encodes it while it is warm. */
+#include "dataset.h"
+
+#include "frame.h"
+#include "sum_grid.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Below this spread, the squares of the last bits of a difference underflow. */
+#define LEAST_SPREAD 0x1p-460
+
+typedef struct preparation {
+    dataset *data;
+    cell_grid *cells;
+} preparation;
+
+typedef struct survey_partial {
+    int64_t started;
+    column_range ranges[]; /* per column, then the weights' */
+} survey_partial;
+
+static void name_row(const dataset *data, size_t row, char *text, size_t size) {
+    if (data->namer.name)
+        data->namer.name(data->namer.context, row, text, size);
+    else
+        snprintf(text, size, "row %zu", row + 1);
+}
+
+rondo_status dataset_check_values(const dataset *data, size_t first, size_t count, double limit,
+                                  rondo_error *err) {
+    const size_t dim = data->view.matrix.dim;
+    double *values = malloc(dim * sizeof *values);
+    if (!values)
+        return rondo_fail(err, RONDO_ENOMEM, "no memory for a row");
+    rondo_status status = RONDO_OK;
+    for (size_t row = first; row < first + count && status == RONDO_OK; row++) {
+        data->kernel->read_row(&data->view, row, values);
+        size_t j = 0;
+        while (j < dim && fabs(values[j]) <= limit)
+            j++;
+        if (j == dim)
+            continue;
+        char place[768];
+        name_row(data, row, place, sizeof place);
+        if (isfinite(values[j]))
+            status = rondo_fail(err, RONDO_EDATA,
+                                "%s, column %zu: %g is too large: squared distances would overflow "
+                                "float64; rescale the values to below %.0e",
+                                place, j + 1, values[j], limit);
+        else
+            status = rondo_fail(err, RONDO_EDATA, "%s, column %zu: the value is %s", place, j + 1,
+                                isnan(values[j]) ? "NaN" : "infinite");
+    }
+    free(values);
+    return status;
+}
+
+double dataset_value_limit(const dataset *data) {
+    const double heaviest = data->view.weights ? fmax(data->ranges[data->dim].high, 1) : 1;
+    return sqrt(DBL_MAX / 8 / (double)data->rows / (double)data->dim / heaviest);
+}
+
+static rondo_status check_range(const dataset *data, rondo_error *err) {
+    double largest = 0, spread = 0;
+    for (const column_range *range = data->ranges; range < data->ranges + data->dim; range++) {
+        largest = fmax(largest, fmax(range->high, -range->low));
+        spread = fmax(spread, range->high - range->low);
+    }
+    if (largest > dataset_value_limit(data))
+        return dataset_check_values(data, 0, data->rows, dataset_value_limit(data), err);
+    if (spread > 0 && spread < LEAST_SPREAD)
+        return rondo_fail(err, RONDO_EDATA,
+                          "the rows differ by at most %g: squared distances would underflow "
+                          "float64; rescale the values",
+                          spread);
+    return RONDO_OK;
+}
+
+static void start_partial(survey_partial *partial, size_t dim) {
+    for (size_t j = 0; j <= dim && !partial->started; j++)
+        partial->ranges[j] = (column_range){INFINITY, -INFINITY, INFINITY};
+    partial->started = true;
+}
+
+/* For weights, `finest` is the lowest bit that is set: whole numbers then cost few limbs. */
+static void survey_weights(const double *weights, size_t count, column_range *range) {
+    for (size_t i = 0; i < count; i++) {
+        int exponent;
+        const uint64_t mantissa = (uint64_t)(frexp(weights[i], &exponent) * 0x1p53);
+        const double bit = mantissa ? ldexp(1, exponent - 53 + __builtin_ctzll(mantissa)) : INFINITY;
+        column_range_cover(range, (column_range){weights[i], weights[i], bit});
+    }
+}
+
+static rondo_status prepare_split(rondo_task *task, const rondo_block *block) {
+    const preparation *job = task->context;
+    const dataset *data = job->data;
+    survey_partial *partial = task->partial;
+    void *spare = task->scratch;
+    start_partial(partial, data->dim);
+    if (!data->kernel->survey(&data->view, block->first, block->count, partial->ranges, spare))
+        return dataset_check_values(data, block->first, block->count, DBL_MAX, task->err);
+    if (data->view.weights)
+        survey_weights(data->view.weights + block->first, block->count, &partial->ranges[data->dim]);
+
+    if (data->filter == FILTER_BYTES)
+        data->kernel->encode_rows(&data->view, &data->frame, block->first, block->count,
+                                  data->codes + block->first * code_size(data->dim),
+                                  data->terms + block->first, spare);
+    if (data->filter == FILTER_BOXES)
+        data->kernel->build_boxes(&data->view, &data->frame, job->cells, &data->trees[block->split],
+                                  spare, (char *)spare + spare_size(data->dim));
+    return RONDO_OK;
+}
+
+static void combine_ranges(void *context, void *into, const void *from) {
+    const size_t dim = ((const preparation *)context)->data->dim;
+    survey_partial *target = into;
+    const survey_partial *source = from;
+    start_partial(target, dim);
+    for (size_t j = 0; j <= dim && source->started; j++)
+        column_range_cover(&target->ranges[j], source->ranges[j]);
+}
+
+static rondo_status keep_ranges(rondo_task *task, size_t reducer) {
+    (void)reducer;
+    const dataset *data = ((const preparation *)task->context)->data;
+    const survey_partial *partial = task->partial;
+    memcpy(data->ranges, partial->ranges, (data->dim + 1) * sizeof *data->ranges);
+    return RONDO_OK;
+}
+
+/* Boxes stop pruning as columns grow, while bounds pay more as centers do. */
+static filter_kind choose_filter(size_t dim, size_t k) {
+    if (dim <= 4 || (dim <= BOX_MAX_DIM && k <= 128))
+        return FILTER_BOXES;
+    return dim > BOX_MAX_DIM && dim <= BYTES_MAX_DIM ? FILTER_BYTES : FILTER_FLOATS;
+}
+
+/* Longer splits make tighter boxes; enough of them keep the threads level. */
+static void allocate_trees(dataset *data) {
+    const size_t rows = size_clamp(size_round_up(data->rows / 16, (size_t)LEAF_ROWS * FANOUT), 4096,
+                                   BOX_MAX_ROWS);
+    const size_t trees = size_ceil_div(data->rows, rows), dim = data->dim;
+    const size_t tree_floats = box_families(rows) * family_floats(dim);
+    arena *memory = &data->memory;
+    data->tree_rows = rows;
+    data->trees = arena_alloc(memory, trees, sizeof *data->trees);
+    uint16_t *order = arena_alloc(memory, data->rows, sizeof *order);
+    float *leaves = arena_alloc(memory, size_round_up(data->rows, LEAF_ROWS) * dim, sizeof *leaves);
+    float *families = arena_alloc(memory, trees * tree_floats, sizeof *families);
+    for (size_t i = 0, first = 0; i < trees && !memory->failed; i++, first += rows)
+        data->trees[i] = (box_tree){first, size_min(rows, data->rows - first), order + first,
+                                    leaves + first * dim, families + i * tree_floats};
+}
+
+rondo_status dataset_prepare(dataset *data, size_t k, rondo_error *err) {
+    const size_t rows = data->rows = data->view.matrix.rows, dim = data->dim = data->view.matrix.dim;
+    if (!rows || !dim)
+        return rondo_fail(err, RONDO_EDATA, "the input is empty");
+    if (rows > DATASET_MAX_ROWS || dim > RONDO_MAX_COLUMNS)
+        return rondo_fail(err, RONDO_EDATA, "%zu rows of %zu columns: the limits are %zu and %zu",
+                          rows, dim, DATASET_MAX_ROWS, RONDO_MAX_COLUMNS);
+    if (data->filter == FILTER_AUTO)
+        data->filter = choose_filter(dim, k);
+
+    preparation state = {.data = data};
+    rondo_job job = {
+        .context = &state,
+        .input = dataset_source(data, dataset_scan_rows(data)),
+        .scratch_size = spare_size(dim),
+        .map = prepare_split,
+        .partial_size = sizeof(survey_partial) + (dim + 1) * sizeof(column_range),
+        .combine = combine_ranges,
+        .reduce = keep_ranges,
+    };
+    data->ranges = arena_alloc(&data->memory, dim + 1, sizeof *data->ranges);
+    if (data->filter == FILTER_BYTES) {
+        data->codes = arena_alloc(&data->memory, rows, code_size(dim));
+        data->terms = arena_alloc(&data->memory, rows, sizeof *data->terms);
+    } else if (data->filter == FILTER_BOXES) {
+        allocate_trees(data);
+        state.cells = arena_alloc(&data->memory, 1, sizeof *state.cells);
+        job.input = dataset_source(data, data->tree_rows);
+        job.scratch_size += data->kernel->box_scratch(data->tree_rows, dim, 0);
+    }
+    RONDO_TRY(arena_check(&data->memory, "the filter's copy of the rows", err));
+    RONDO_TRY(frame_choose(data, state.cells, err));
+    RONDO_TRY(rondo_run(data->engine, &job, err));
+    if (!data->derived)
+        RONDO_TRY(check_range(data, err));
+    return sum_grid_plan(data, err);
+}
+
+void dataset_release(dataset *data) {
+    arena_free(&data->memory);
+}
+
+rondo_source dataset_source(const dataset *data, size_t split_rows) {
+    const rondo_matrix *matrix = &data->view.matrix;
+    return rondo_source_resident(matrix->data, matrix->rows,
+                                 matrix->dim * rondo_type_size(matrix->type), split_rows);
+}
+
+size_t dataset_scan_rows(const dataset *data) {
+    return size_clamp(((size_t)1 << 16) / data->view.matrix.dim, 32, 8192);
+}
+
+size_t dataset_block_rows(const dataset *data) {
+    enum { CODE_BYTES = 256 << 10 }; /* a block's codes stay in L2 while the panels pass */
+    const size_t rows = size_min(CODE_BYTES / data->dim, size_max(data->rows / 16, 256));
+    return size_clamp(rows / 32 * 32, 96, PANEL_MAX_ROWS);
+}
+
+panel_block dataset_panel_block(const dataset *data, const rondo_block *block) {
+    return (panel_block){
+        .first = block->first,
+        .count = block->count,
+        .capacity = dataset_block_rows(data),
+        .codes = data->codes ? data->codes + block->first * code_size(data->dim) : NULL,
+        .terms = data->terms ? data->terms + block->first : NULL,
+    };
+}

@@ -1,0 +1,76 @@
+/* Rows made ready for k-means: checked, and copied into the form that their filter reads.
+ * One dataset serves any number of Lloyd runs and seedings. */
+#ifndef RONDO_DATASET_H
+#define RONDO_DATASET_H
+
+#include <rondo/engine.h>
+
+#include "../kernels/kernel.h"
+
+#define DATASET_MAX_ROWS ((size_t)UINT32_MAX)
+
+/** The choice changes the speed, never the result. */
+typedef enum filter_kind {
+    FILTER_AUTO,
+    FILTER_BOXES,  /**< Few dimensions: sorted boxes, rows across the lanes. */
+    FILTER_BYTES,  /**< Panels in 8 bits, and in float32 for the rows that need it. */
+    FILTER_FLOATS, /**< Panels in float32 alone. */
+} filter_kind;
+
+/** Names a row in messages, as rondo_points_locate does. */
+typedef struct row_namer {
+    void (*name)(const void *context, size_t row, char *text, size_t size);
+    const void *context;
+} row_namer;
+
+typedef struct dataset {
+    /* Set by the caller. */
+    rondo_engine *engine;
+    const kernel_ops *kernel;
+    row_view view;
+    filter_kind filter;
+    row_namer namer; /**< May be empty. */
+    bool derived;    /**< Its rows come from a dataset whose range has been checked. */
+
+    /* Set by dataset_prepare. */
+    size_t rows, dim;
+    working_frame frame;
+    column_range *ranges; /**< Per column, then the weights'. */
+    sum_grid grid;
+    uint8_t *codes; /**< FILTER_BYTES */
+    row_terms *terms;
+    size_t tree_rows; /**< FILTER_BOXES: rows in a split. */
+    box_tree *trees;
+    arena memory;
+} dataset;
+
+/** One pass over the rows. Refuses values that are not finite or whose squares leave float64.
+ * @param k About how many centers there will be; it only guides the choice of filter. */
+RONDO_NODISCARD rondo_status dataset_prepare(dataset *data, size_t k, rondo_error *err);
+
+void dataset_release(dataset *data);
+
+/** The rows as a job's input. */
+rondo_source dataset_source(const dataset *data, size_t split_rows);
+
+/** Rows in a split for a job that reads each row once, in order. */
+size_t dataset_scan_rows(const dataset *data);
+
+/** Rows in a split for the panel filters: a multiple of 32. */
+size_t dataset_block_rows(const dataset *data);
+
+/** A block for the panel filters, without labels or bounds. */
+panel_block dataset_panel_block(const dataset *data, const rondo_block *block);
+
+static inline double dataset_weight(const dataset *data, size_t row) {
+    return data->view.weights ? data->view.weights[row] : 1;
+}
+
+/** Refuse the first value of these rows that is not finite or exceeds `limit` in magnitude. */
+RONDO_NODISCARD rondo_status dataset_check_values(const dataset *data, size_t first, size_t count,
+                                                  double limit, rondo_error *err);
+
+/** The largest magnitude, of rows and centers, for which no sum of distances overflows. */
+double dataset_value_limit(const dataset *data);
+
+#endif

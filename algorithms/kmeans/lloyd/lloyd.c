@@ -1,0 +1,182 @@
+/* What happens between rounds: measuring, repairing empty clusters, and deciding to stop. */
+#include "lloyd.h"
+
+#include "center_file.h"
+#include "round.h"
+
+#include <math.h>
+#include <string.h>
+
+static void put_centers(const lloyd *run, const double *centers) {
+    const size_t dim = run->data->dim;
+    for (size_t center = 0; center < run->k; center++)
+        center_file_put(run->next_centers, dim, center, centers + center * dim);
+}
+
+rondo_status lloyd_open(lloyd *run, const dataset *data, size_t k, const double *start,
+                        int32_t *labels, rondo_error *err) {
+    *run = (lloyd){.data = data, .k = k};
+    RONDO_TRY(assigner_init(&run->rows, data, k, start, labels, &run->memory, err));
+    run->sums = arena_alloc(&run->memory, k, data->grid.width * sizeof *run->sums);
+    RONDO_TRY(arena_check(&run->memory, "the clusters' sums", err));
+    RONDO_TRY(rondo_cache_new(&run->cache, err));
+    RONDO_TRY(rondo_cache_put(run->cache, CENTERS_FILE, center_file_size(k, data->dim),
+                              &run->next_centers, err));
+    center_file_format(run->next_centers, k, data->dim);
+    put_centers(run, start);
+    round_plan(run);
+    return RONDO_OK;
+}
+
+void lloyd_close(lloyd *run) {
+    rondo_cache_free(run->cache);
+    arena_free(&run->memory);
+    *run = (lloyd){0};
+}
+
+clustering lloyd_clustering(const lloyd *run) {
+    const center_set *centers = &run->rows.centers;
+    return (clustering){run->k, centers->stride, centers->values, run->rows.labels};
+}
+
+void lloyd_copy_centers(const lloyd *run, double *centers) {
+    const size_t dim = run->data->dim;
+    for (size_t center = 0; center < run->k; center++)
+        memcpy(centers + center * dim, center_values(&run->rows.centers, center), dim * sizeof *centers);
+}
+
+void lloyd_copy_next_centers(const lloyd *run, double *centers) {
+    const size_t dim = run->data->dim;
+    for (size_t center = 0; center < run->k; center++)
+        center_file_get(run->next_centers, dim, center, centers + center * dim);
+}
+
+static rondo_status measure(lloyd *run, rondo_kmeans_round *report, rondo_error *err) {
+    if (!isnan(report->inertia))
+        return RONDO_OK;
+    const clustering clusters = lloyd_clustering(run);
+    RONDO_TRY(measure_clusters(run->data, &clusters, &run->measured, err));
+    report->inertia = run->state.inertia = run->measured.inertia;
+    return RONDO_OK;
+}
+
+/* The empty clusters, in order, move onto the farthest rows, which join them next round. */
+static rondo_status repair(lloyd *run, rondo_error *err) {
+    const dataset *data = run->data;
+    size_t count = run->k - run->occupied;
+    arena memory = {0};
+    size_t *rows = arena_alloc(&memory, count, sizeof *rows);
+    double *values = arena_alloc(&memory, data->dim, sizeof *values);
+    const clustering clusters = lloyd_clustering(run);
+    rondo_status status = arena_check(&memory, "the farthest rows", err);
+    if (status == RONDO_OK)
+        status = measure_farthest(data, &clusters, rows, &count, err);
+    for (size_t center = 0, taken = 0; status == RONDO_OK && taken < count; center++) {
+        if (run->sums[center * data->grid.width])
+            continue;
+        data->kernel->read_row(&data->view, rows[taken++], values);
+        for (size_t j = 0; j < data->dim; j++)
+            values[j] += 0.0; /* equal rows may differ in the sign of a zero */
+        center_file_put(run->next_centers, data->dim, center, values);
+    }
+    run->state.repaired = count > 0;
+    arena_free(&memory);
+    return status;
+}
+
+static bool is_power_of_two(int64_t number) {
+    return number > 0 && !(number & (number - 1));
+}
+
+static bool below_tolerance(const lloyd *run) {
+    const lloyd_state *state = &run->state;
+    return state->iterations && !state->repaired && state->change < run->rules->tol * state->inertia;
+}
+
+/* Whether the centers that this round began with are the final ones. An older inertia is too high,
+ * so it can only raise a suspicion, which a fresh one has to confirm. */
+static rondo_status judge_last_update(lloyd *run, rondo_kmeans_round *report, rondo_error *err) {
+    const bool scheduled = run->rules->tol > 0 && is_power_of_two(run->state.iterations);
+    if (!run->updating || scheduled || below_tolerance(run))
+        RONDO_TRY(measure(run, report, err));
+    const bool settled = report->moved == 0 && !run->state.repaired;
+    if (!run->updating)
+        run->stop_reason = settled ? "converged" : below_tolerance(run) ? "tolerance" : "max_iter";
+    else if (!settled && below_tolerance(run))
+        run->stop_reason = "tolerance";
+    return RONDO_OK;
+}
+
+static rondo_status accept_update(lloyd *run, rondo_kmeans_round *report, rondo_error *err) {
+    run->state.iterations++;
+    run->state.change = report->change;
+    run->state.repaired = false;
+    run->occupied = (size_t)report->centers;
+    if (run->occupied < run->k)
+        RONDO_TRY(repair(run, err));
+    if (report->moved || run->state.repaired)
+        return RONDO_OK;
+    run->stop_reason = "converged";
+    return measure(run, report, err);
+}
+
+static void plan_next_round(lloyd *run) {
+    run->updating = (size_t)run->state.iterations < run->rules->max_iter;
+    run->rows.retry_bytes = is_power_of_two(run->state.iterations);
+}
+
+static rondo_status decide(void *context, rondo_round *round, rondo_error *err) {
+    lloyd *run = context;
+    const double start = rondo_seconds();
+    rondo_kmeans_round report = {
+        .phase = "lloyd",
+        .number = (size_t)run->state.iterations + 1,
+        .centers = rondo_counters_get(round->counters, KMEANS_COUNTERS, "CENTERS").count,
+        .moved = rondo_counters_get(round->counters, KMEANS_COUNTERS, "MOVED").count,
+        .change = rondo_counters_get(round->counters, KMEANS_COUNTERS, "CHANGE").real,
+        .inertia = NAN,
+    };
+    run->rows.fresh = false;
+    RONDO_TRY(judge_last_update(run, &report, err));
+    if (run->stop_reason) {
+        report = (rondo_kmeans_round){"final", 1, (int64_t)run->measured.occupied, report.moved,
+                                      .inertia = report.inertia};
+    } else {
+        RONDO_TRY(accept_update(run, &report, err));
+    }
+    plan_next_round(run);
+    round->stop_reason = run->stop_reason;
+    report.seconds = round->seconds + (rondo_seconds() - start);
+    const lloyd_rules *rules = run->rules;
+    return rules->observe ? rules->observe(rules->context, run, &report, round, err) : RONDO_OK;
+}
+
+rondo_status lloyd_refine(lloyd *run, const lloyd_rules *rules, rondo_error *err) {
+    rondo_job job = round_job(run);
+    job.decide = decide;
+    run->rules = rules;
+    plan_next_round(run);
+    return rondo_run(run->data->engine, &job, err);
+}
+
+rondo_status lloyd_restore(lloyd *run, const double *current, lloyd_state state, rondo_error *err) {
+    const rondo_job job = round_job(run);
+    run->updating = true;
+    RONDO_TRY(rondo_run(run->data->engine, &job, err));
+    run->rows.fresh = false;
+    run->state = state;
+    put_centers(run, current);
+    return RONDO_OK;
+}
+
+rondo_status lloyd_label(const dataset *data, size_t k, const double *centers, int32_t *labels,
+                         measurement *measured, rondo_error *err) {
+    lloyd run;
+    rondo_status status = lloyd_open(&run, data, k, centers, labels, err);
+    run.measured = *measured;
+    if (status == RONDO_OK)
+        status = lloyd_refine(&run, &(lloyd_rules){0}, err);
+    *measured = run.measured;
+    lloyd_close(&run);
+    return status;
+}

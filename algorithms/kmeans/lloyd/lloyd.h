@@ -1,0 +1,80 @@
+/* Lloyd's algorithm as an iterative job.
+ *
+ * Setup unpacks the centers from the cached SequenceFile, map assigns the rows and folds those
+ * that moved into partial sums, and reduce writes the next centers back into the cache. */
+#ifndef RONDO_LLOYD_H
+#define RONDO_LLOYD_H
+
+#include <rondo/kmeans.h>
+
+#include "assigner.h"
+#include "measure.h"
+
+#define KMEANS_COUNTERS "kmeans"
+#define FILTER_COUNTERS "filter"
+
+/** With the last two sets of centers, all that a run needs to go on. */
+typedef struct lloyd_state {
+    int64_t iterations;
+    int64_t repaired; /**< The last update gave an empty cluster a new center. */
+    double change;    /**< Of the last update. */
+    double inertia;   /**< The latest that was measured. */
+} lloyd_state;
+
+typedef struct lloyd lloyd;
+
+typedef struct lloyd_rules {
+    size_t max_iter;
+    double tol;
+    /** Called after each round; may be NULL. Any status but RONDO_OK ends the run. */
+    rondo_status (*observe)(void *context, const lloyd *run, const rondo_kmeans_round *report,
+                            const rondo_round *round, rondo_error *err);
+    void *context;
+} lloyd_rules;
+
+struct lloyd {
+    const dataset *data;
+    size_t k;
+    assigner rows; /**< Its centers are those that the labels belong to. */
+    rondo_cache *cache;
+    void *next_centers; /**< The cached file. */
+
+    int64_t *sums;
+    size_t reducer_centers;
+    bool routed; /**< Moves go to the reducers, since a partial per thread would be too large. */
+    bool updating; /**< False in the round that only labels the rows. */
+
+    const lloyd_rules *rules;
+    lloyd_state state;
+    const char *stop_reason;
+    measurement measured; /**< Of the final centers. Set its arrays to have them filled. */
+    size_t occupied;      /**< Clusters with weight, as of the last update. */
+    arena memory;
+};
+
+/** @param start k x dim.
+ *  @param labels The caller's, one per row. */
+RONDO_NODISCARD rondo_status lloyd_open(lloyd *run, const dataset *data, size_t k,
+                                        const double *start, int32_t *labels, rondo_error *err);
+
+/** Accepts a run that is zeroed or half opened. */
+void lloyd_close(lloyd *run);
+
+/** Run rounds until a rule stops them. The labels then match the centers. */
+RONDO_NODISCARD rondo_status lloyd_refine(lloyd *run, const lloyd_rules *rules, rondo_error *err);
+
+/** Label the rows with their nearest of k x dim centers, and measure the clusters. */
+RONDO_NODISCARD rondo_status lloyd_label(const dataset *data, size_t k, const double *centers,
+                                         int32_t *labels, measurement *measured, rondo_error *err);
+
+/** Bring a run that was opened on the previous centers to where it stood with `current`. */
+RONDO_NODISCARD rondo_status lloyd_restore(lloyd *run, const double *current, lloyd_state state,
+                                           rondo_error *err);
+
+/** Copy, as k x dim, the centers that the labels belong to, or those that follow them. */
+void lloyd_copy_centers(const lloyd *run, double *centers);
+void lloyd_copy_next_centers(const lloyd *run, double *centers);
+
+clustering lloyd_clustering(const lloyd *run);
+
+#endif

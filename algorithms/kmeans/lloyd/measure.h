@@ -1,0 +1,34 @@
+/* Jobs that take the reference distance from every row to its center. */
+#ifndef RONDO_MEASURE_H
+#define RONDO_MEASURE_H
+
+#include "dataset.h"
+
+/** Centers, and the one that each row belongs to. */
+typedef struct clustering {
+    size_t k, stride;
+    const double *centers;
+    const int32_t *labels;
+} clustering;
+
+/** The arrays are the caller's, and any may be NULL. */
+typedef struct measurement {
+    double inertia;    /**< The exact sum of weight times squared distance, rounded once. */
+    size_t occupied;   /**< Clusters that hold a row. */
+    double *errors;    /**< The same for each cluster. */
+    int64_t *sizes;    /**< Rows in each cluster. */
+    double *weights;   /**< The weight of each cluster. */
+    double *distances; /**< Squared, for each row. */
+} measurement;
+
+/** Needs only the caller's part of the dataset. */
+RONDO_NODISCARD rondo_status measure_clusters(const dataset *data, const clustering *clusters,
+                                              measurement *out, rondo_error *err);
+
+/** The rows farthest from their centers, farthest first: no two equal, none at distance 0 or of
+ * weight 0. Of equally far rows, the smaller by its values comes first.
+ * @param count In: how many are wanted. Out: how many there are. */
+RONDO_NODISCARD rondo_status measure_farthest(const dataset *data, const clustering *clusters,
+                                              size_t *rows, size_t *count, rondo_error *err);
+
+#endif

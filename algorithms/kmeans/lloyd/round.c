@@ -1,0 +1,134 @@
+#include "round.h"
+
+#include "center_file.h"
+
+#include <string.h>
+
+enum {
+    REDUCER_BYTES = 64 << 10, /* of sums, which stay in cache while rows are added to them */
+    MOST_REDUCERS = 1024,
+    MOST_FOLDED_BYTES = 1 << 20,
+};
+
+static size_t sum_bytes(const lloyd *run) {
+    return run->data->grid.width * sizeof(int64_t);
+}
+
+static rondo_status unpack_centers(rondo_task *task, size_t panel) {
+    const lloyd *run = task->context;
+    assigner_load_panel(&run->rows, rondo_cache_get(task->cache, CENTERS_FILE, NULL), panel,
+                        task->scratch);
+    return RONDO_OK;
+}
+
+/* Each end of a move goes to the reducer that owns that center. */
+static rondo_status route_moves(rondo_task *task, const row_move *moves, size_t count) {
+    const size_t share = ((const lloyd *)task->context)->reducer_centers;
+    for (const row_move *move = moves; move < moves + count; move++) {
+        const row_move in = {move->row, NO_CENTER, move->to}, out = {move->row, move->from, NO_CENTER};
+        const size_t to = (size_t)move->to / share;
+        const size_t from = move->from == NO_CENTER ? to : (size_t)move->from / share;
+        RONDO_TRY(rondo_route(task, to, from == to ? move : &in, sizeof *move));
+        if (from != to)
+            RONDO_TRY(rondo_route(task, from, &out, sizeof out));
+    }
+    return RONDO_OK;
+}
+
+static rondo_status assign_split(rondo_task *task, const rondo_block *block) {
+    const lloyd *run = task->context;
+    const dataset *data = run->data;
+    const assignment work = assigner_assign(&run->rows, block, task->scratch);
+    rondo_count(task, KMEANS_COUNTERS, "MOVED", (int64_t)work.move_count);
+    rondo_count(task, FILTER_COUNTERS, "ESTIMATES", (int64_t)work.estimates);
+    rondo_count(task, FILTER_COUNTERS, "DISTANCES", (int64_t)work.distances);
+    if (!run->updating)
+        return RONDO_OK;
+    if (run->routed)
+        return route_moves(task, work.moves, work.move_count);
+    data->kernel->move_rows(&data->view, &data->grid, work.moves, work.move_count, task->partial,
+                            work.spare);
+    return RONDO_OK;
+}
+
+static void add_routed(rondo_task *task, size_t first, bool *changed) {
+    const lloyd *run = task->context;
+    const dataset *data = run->data;
+    size_t size;
+    for (const row_move *moves; (moves = rondo_routed(task, &size));) {
+        const size_t count = size / sizeof *moves;
+        data->kernel->move_rows(&data->view, &data->grid, moves, count, run->sums, task->scratch);
+        for (const row_move *move = moves; move < moves + count; move++) {
+            if (move->from != NO_CENTER)
+                changed[(size_t)move->from - first] = true;
+            if (move->to != NO_CENTER)
+                changed[(size_t)move->to - first] = true;
+        }
+    }
+}
+
+static void add_folded(rondo_task *task, size_t first, size_t end, bool *changed) {
+    const lloyd *run = task->context;
+    const size_t width = run->data->grid.width;
+    for (size_t center = first; center < end; center++) {
+        const int64_t *restrict delta = (const int64_t *)task->partial + (center - first) * width;
+        int64_t *restrict sum = run->sums + center * width, any = 0;
+        for (size_t i = 0; i < width; i++) {
+            sum[i] += delta[i];
+            any |= delta[i];
+        }
+        changed[center - first] = any;
+    }
+}
+
+static rondo_status update_centers(rondo_task *task, size_t reducer) {
+    const lloyd *run = task->context;
+    const dataset *data = run->data;
+    if (!run->updating)
+        return RONDO_OK;
+    const size_t first = reducer * run->reducer_centers;
+    const size_t end = size_min(first + run->reducer_centers, run->k);
+    bool *changed = memset((char *)task->scratch + spare_size(data->dim), 0, end - first);
+    if (run->routed)
+        add_routed(task, first, changed);
+    else
+        add_folded(task, first, end, changed);
+
+    void *file = rondo_cache_get(task->cache, CENTERS_FILE, NULL);
+    double *mean = task->scratch;
+    int64_t occupied = 0;
+    for (size_t center = first; center < end; center++) {
+        const int64_t *sum = run->sums + center * data->grid.width;
+        occupied += sum[0] != 0;
+        if (!sum[0] || !changed[center - first])
+            continue;
+        const double weight = data->kernel->mean(&data->grid, data->view.weights, sum, mean);
+        const double *old = center_values(&run->rows.centers, center);
+        rondo_count_real(task, KMEANS_COUNTERS, "CHANGE",
+                         weight * data->kernel->distance(mean, old, data->dim));
+        center_file_put(file, data->dim, center, mean);
+    }
+    rondo_count(task, KMEANS_COUNTERS, "CENTERS", occupied);
+    return RONDO_OK;
+}
+
+void round_plan(lloyd *run) {
+    const size_t by_size = size_clamp(REDUCER_BYTES / sum_bytes(run), 1, 256);
+    run->reducer_centers = size_clamp(by_size, size_ceil_div(run->k, MOST_REDUCERS), run->k);
+    run->routed = run->k * sum_bytes(run) > MOST_FOLDED_BYTES;
+}
+
+rondo_job round_job(lloyd *run) {
+    return (rondo_job){
+        .context = run,
+        .input = dataset_source(run->data, run->rows.split_rows),
+        .cache = run->cache,
+        .scratch_size = run->rows.scratch_size + run->reducer_centers,
+        .setup = unpack_centers,
+        .setup_parts = run->rows.centers.panels,
+        .map = assign_split,
+        .partial_size = run->routed ? 0 : run->reducer_centers * sum_bytes(run),
+        .reduce = update_centers,
+        .reducers = size_ceil_div(run->k, run->reducer_centers),
+    };
+}

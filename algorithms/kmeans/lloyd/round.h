@@ -1,0 +1,15 @@
+/* The tasks of one round of Lloyd's algorithm. */
+#ifndef RONDO_ROUND_H
+#define RONDO_ROUND_H
+
+#include "lloyd.h"
+
+#define CENTERS_FILE "centers.seq"
+
+/** Share the centers among reducers, and choose between folding and routing. */
+void round_plan(lloyd *run);
+
+/** A job of one round; give it a `decide` for more. */
+rondo_job round_job(lloyd *run);
+
+#endif

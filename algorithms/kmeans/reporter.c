@@ -1,0 +1,56 @@
+#include "reporter.h"
+
+#include "arena.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TREND_ROUNDS = 8 };
+
+/* Rounds cost about what the last ones did. The number of rows that move falls roughly
+ * geometrically, which gives a guess at when the run will settle. */
+static double estimate_seconds_left(const reporter *self, size_t round_limit) {
+    const rondo_kmeans_round *last = &self->trace[self->trace_size - 1], *first = last;
+    double seconds = last->seconds;
+    while (first > self->trace && last - first < TREND_ROUNDS && first->number > 2 &&
+           strcmp(first[-1].phase, last->phase) == 0)
+        seconds += (--first)->seconds;
+    const double span = (double)(last - first);
+    double rounds = (double)round_limit - (double)last->number;
+    if (last->moved > 0 && last->moved < first->moved)
+        rounds = fmin(rounds, span * log((double)last->moved) /
+                                  log((double)first->moved / (double)last->moved));
+    return span > 0 ? fmax(rounds, 0) * seconds / (span + 1) : NAN;
+}
+
+rondo_status reporter_round(reporter *self, rondo_kmeans_progress progress, rondo_error *err) {
+    if (!self)
+        return RONDO_OK;
+    if (self->trace_size == self->trace_capacity) {
+        const size_t capacity = size_max(2 * self->trace_capacity, 64);
+        rondo_kmeans_round *grown = reallocarray(self->trace, capacity, sizeof *grown);
+        if (!grown)
+            return rondo_fail(err, RONDO_ENOMEM, "no memory for the trace");
+        self->trace = grown;
+        self->trace_capacity = capacity;
+    }
+    self->trace[self->trace_size++] = progress.round;
+    if (!self->monitor)
+        return RONDO_OK;
+    progress.seconds_left = estimate_seconds_left(self, progress.round_limit);
+    return self->monitor(self->context, &progress, err);
+}
+
+rondo_status reporter_step(const reporter *self, const char *phase, size_t done, size_t total,
+                           double start, rondo_error *err) {
+    if (!self || !self->monitor)
+        return RONDO_OK;
+    const double spent = rondo_seconds() - start;
+    const rondo_kmeans_progress progress = {
+        .round = {.phase = phase, .number = done, .inertia = NAN, .seconds = spent},
+        .round_limit = total,
+        .seconds_left = spent / (double)done * (double)(total - done),
+    };
+    return self->monitor(self->context, &progress, err);
+}

@@ -1,0 +1,31 @@
+/* Random bits that depend on the seed alone: never on threads, splits or the machine. */
+#ifndef RONDO_CHANCE_H
+#define RONDO_CHANCE_H
+
+#include <rondo/error.h>
+
+#include <gsl/gsl_rng.h>
+#include <stdint.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/** The driver's generator. */
+typedef struct chance {
+    gsl_rng generator;
+} chance;
+
+RONDO_NODISCARD rondo_status chance_open(chance *source, uint64_t seed, rondo_error *err);
+void chance_close(chance *source);
+
+uint64_t chance_bits(chance *source);
+
+/** Uniform below `limit`, which must not be 0. */
+uint64_t chance_below(chance *source, uint64_t limit);
+
+/** Bits for one row, for use inside map tasks. Draw `salt` from the generator. */
+static inline uint64_t chance_for_row(uint64_t salt, uint64_t row) {
+    return XXH3_64bits_withSeed(&row, sizeof row, salt);
+}
+
+#endif

@@ -1,0 +1,236 @@
+/* Greedy k-means++ as an iterative job: a round tries one panel of candidates on all rows.
+ *
+ * A row's share of the inertia is kept as an integer mass, so that sums and draws are exact. */
+#include "seeding.h"
+
+#include "../lloyd/center_set.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct split_mass {
+    _Alignas(CACHE_LINE) int64_t mass;
+    int64_t gains[PANEL]; /* what each candidate would take off it */
+    double heaviest;
+    bool behind; /* the last chosen center has not been applied */
+} split_mass;
+
+typedef struct greedy {
+    const workplace *place;
+    const dataset *data;
+    size_t k, chosen, split_rows, splits, trials;
+    double *centers;
+    center_set candidates;
+    size_t winner;     /* among the last round's candidates */
+    double *nearest;   /* per row: the squared distance to the nearest chosen center */
+    uint16_t *nearer;  /* per row: a bit for each candidate that beats it */
+    split_mass *masses;
+    int64_t total;
+    double mass_factors[2]; /* powers of two: mass = weight * nearest * both */
+    void *spare;
+    double start;
+} greedy;
+
+static int64_t mass_of(const greedy *self, size_t row, double distance) {
+    const double error = dataset_weight(self->data, row) * distance;
+    return (int64_t)(error * self->mass_factors[0] * self->mass_factors[1]);
+}
+
+static size_t split_end(const greedy *self, size_t split) {
+    return size_min((split + 1) * self->split_rows, self->data->rows);
+}
+
+static void catch_up(const greedy *self, size_t split, void *spare) {
+    if (!self->masses[split].behind)
+        return;
+    const dataset *data = self->data;
+    const double *center = self->centers + (self->chosen - 1) * data->dim;
+    const int32_t only_center = 0;
+    for (size_t row = split * self->split_rows, end = split_end(self, split); row < end; row++)
+        if (self->chosen == 1 || self->nearer[row] >> self->winner & 1)
+            data->kernel->distances(&data->view, row, 1, &only_center, center, 0,
+                                    &self->nearest[row], spare);
+    self->masses[split].behind = false;
+}
+
+/* ---- Weighing: sets the scale of the masses, at the start and whenever they have run low ---- */
+
+static rondo_status find_heaviest(rondo_task *task, const rondo_block *block) {
+    const greedy *self = task->context;
+    catch_up(self, block->split, task->scratch);
+    double heaviest = 0;
+    for (size_t row = block->first; row < block->first + block->count; row++) {
+        const double error = dataset_weight(self->data, row) * self->nearest[row];
+        heaviest = error > heaviest ? error : heaviest;
+    }
+    self->masses[block->split].heaviest = heaviest;
+    return RONDO_OK;
+}
+
+static rondo_status add_masses(rondo_task *task, const rondo_block *block) {
+    const greedy *self = task->context;
+    int64_t mass = 0;
+    for (size_t row = block->first; row < block->first + block->count; row++)
+        mass += mass_of(self, row, self->nearest[row]);
+    self->masses[block->split].mass = mass;
+    return RONDO_OK;
+}
+
+/* No row's mass exceeds 2^row_bits, so that their sum fits. */
+static int row_bits(const greedy *self) {
+    return __builtin_clzll(self->data->rows) - 2;
+}
+
+static rondo_status weigh(greedy *self, rondo_error *err) {
+    rondo_job job = {.context = self,
+                     .input = dataset_source(self->data, self->split_rows),
+                     .scratch_size = spare_size(self->data->dim),
+                     .map = find_heaviest};
+    RONDO_TRY(rondo_run(self->data->engine, &job, err));
+    double heaviest = 0;
+    for (size_t split = 0; split < self->splits; split++)
+        heaviest = fmax(heaviest, self->masses[split].heaviest);
+    const int exponent = heaviest > 0 ? row_bits(self) - 1 - ilogb(heaviest) : 0;
+    self->mass_factors[0] = ldexp(1, exponent / 2); /* one factor could overflow */
+    self->mass_factors[1] = ldexp(1, exponent - exponent / 2);
+    job.map = add_masses;
+    RONDO_TRY(rondo_run(self->data->engine, &job, err));
+    self->total = 0;
+    for (size_t split = 0; split < self->splits; split++)
+        self->total += self->masses[split].mass;
+    return RONDO_OK;
+}
+
+/* ---- Rounds ---- */
+
+static size_t draw_row(const greedy *self) {
+    int64_t rest = (int64_t)chance_below(self->place->luck, (uint64_t)self->total);
+    size_t split = 0;
+    while (rest >= self->masses[split].mass)
+        rest -= self->masses[split++].mass;
+    catch_up(self, split, self->spare);
+    size_t row = split * self->split_rows;
+    while ((rest -= mass_of(self, row, self->nearest[row])) >= 0)
+        row++;
+    return row;
+}
+
+static void choose(greedy *self, const double *center) {
+    memcpy(self->centers + self->chosen++ * self->data->dim, center, self->data->dim * sizeof *center);
+    for (size_t split = 0; split < self->splits; split++)
+        self->masses[split].behind = true;
+}
+
+/* Leaves no mass if no row is left to draw. */
+static rondo_status draw_candidates(greedy *self, rondo_error *err) {
+    const dataset *data = self->data;
+    if (self->total < INT64_C(1) << (row_bits(self) - 4))
+        RONDO_TRY(weigh(self, err));
+    for (size_t trial = 0; trial < self->trials && self->total; trial++)
+        data->kernel->read_row(&data->view, draw_row(self), center_values(&self->candidates, trial));
+    data->kernel->pack_panel(&data->frame, &self->candidates, 0, self->spare);
+    return RONDO_OK;
+}
+
+static size_t pairs_size(const greedy *self) {
+    return self->split_rows * PANEL * sizeof(nearer_pair);
+}
+
+static rondo_status try_candidates(rondo_task *task, const rondo_block *block) {
+    const greedy *self = task->context;
+    const dataset *data = self->data;
+    catch_up(self, block->split, task->scratch);
+    nearer_pair *pairs = (nearer_pair *)((char *)task->scratch + spare_size(data->dim));
+    assignment work = {.view = &data->view,
+                       .frame = &data->frame,
+                       .centers = &self->candidates,
+                       .spare = task->scratch,
+                       .scratch = (char *)pairs + pairs_size(self)};
+    const panel_block rows = dataset_panel_block(data, block);
+    const size_t count = data->kernel->find_nearer(&work, &rows, self->nearest + block->first, pairs);
+
+    int64_t *gains = memset(self->masses[block->split].gains, 0, PANEL * sizeof *gains);
+    memset(self->nearer + block->first, 0, block->count * sizeof *self->nearer);
+    for (const nearer_pair *pair = pairs; pair < pairs + count; pair++) {
+        const size_t row = block->first + pair->row;
+        self->nearer[row] |= (uint16_t)(1u << pair->center);
+        gains[pair->center] +=
+            mass_of(self, row, self->nearest[row]) - mass_of(self, row, pair->distance);
+    }
+    for (size_t trial = 0; trial < PANEL; trial++)
+        ((int64_t *)task->partial)[trial] += gains[trial];
+    return RONDO_OK;
+}
+
+static rondo_status keep_best(rondo_task *task, size_t reducer) {
+    (void)reducer;
+    greedy *self = task->context;
+    const int64_t *gains = task->partial;
+    self->winner = 0;
+    for (size_t trial = 1; trial < self->trials; trial++)
+        self->winner = gains[trial] > gains[self->winner] ? trial : self->winner;
+    self->total -= gains[self->winner];
+    for (size_t split = 0; split < self->splits; split++)
+        self->masses[split].mass -= self->masses[split].gains[self->winner];
+    choose(self, center_values(&self->candidates, self->winner));
+    return RONDO_OK;
+}
+
+static rondo_status next_step(void *context, rondo_round *round, rondo_error *err) {
+    greedy *self = context;
+    if (self->chosen < self->k)
+        RONDO_TRY(draw_candidates(self, err));
+    if (self->chosen == self->k || !self->total)
+        round->stop_reason = "seeded";
+    return reporter_step(self->place->reports, "seed", self->chosen, self->k, self->start, err);
+}
+
+static rondo_status run_steps(greedy *self, rondo_error *err) {
+    const dataset *data = self->data;
+    for (size_t row = 0; row < data->rows; row++)
+        self->nearest[row] = 1; /* the first center is drawn by weight alone */
+    RONDO_TRY(draw_candidates(self, err));
+    choose(self, center_values(&self->candidates, 0));
+    if (self->k == 1)
+        return RONDO_OK;
+    self->total = 0;
+    RONDO_TRY(draw_candidates(self, err));
+    const rondo_job job = {
+        .context = self,
+        .input = dataset_source(data, self->split_rows),
+        .scratch_size = spare_size(data->dim) + pairs_size(self) +
+                        data->kernel->panel_scratch(self->split_rows, data->dim, 1),
+        .map = try_candidates,
+        .partial_size = PANEL * sizeof(int64_t),
+        .reduce = keep_best,
+        .decide = next_step,
+    };
+    if (self->total)
+        RONDO_TRY(rondo_run(data->engine, &job, err));
+    while (self->chosen < self->k)
+        choose(self, self->centers);
+    return RONDO_OK;
+}
+
+rondo_status seed_greedy(const workplace *place, size_t k, double *centers, rondo_error *err) {
+    const dataset *data = place->data;
+    greedy self = {.place = place, .data = data, .k = k, .start = rondo_seconds()};
+    self.centers = centers;
+    self.split_rows = dataset_block_rows(data);
+    self.splits = size_ceil_div(data->rows, self.split_rows);
+    /* The paper's 2 + ln k, with 0.7 log2 k for the logarithm. */
+    self.trials = size_min(2 + (size_t)(64 - __builtin_clzll(k)) * 7 / 10, PANEL);
+
+    arena memory = {0};
+    self.nearest = arena_alloc(&memory, data->rows, sizeof *self.nearest);
+    self.nearer = arena_alloc(&memory, data->rows, sizeof *self.nearer);
+    self.masses = arena_alloc(&memory, self.splits, sizeof *self.masses);
+    self.spare = arena_alloc(&memory, spare_size(data->dim), 1);
+    rondo_status status = center_set_init(&self.candidates, data,
+                                          data->codes ? FILTER_BYTES : FILTER_FLOATS, self.trials,
+                                          1, &memory, err);
+    if (status == RONDO_OK)
+        status = run_steps(&self, err);
+    arena_free(&memory);
+    return status;
+}

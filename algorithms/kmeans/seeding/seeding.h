@@ -1,0 +1,33 @@
+/* Ways to choose starting centers. Each writes k x dim, and never takes a row of weight 0. */
+#ifndef RONDO_SEEDING_H
+#define RONDO_SEEDING_H
+
+#include "../lloyd/dataset.h"
+#include "../reporter.h"
+#include "chance.h"
+
+/** What a step of a fit works with. */
+typedef struct workplace {
+    const dataset *data;
+    chance *luck;
+    reporter *reports; /**< May be NULL. */
+} workplace;
+
+RONDO_NODISCARD rondo_status seed_first(const dataset *data, size_t k, double *centers,
+                                        rondo_error *err);
+
+/** k rows without replacement, each as likely as its weight makes it. */
+RONDO_NODISCARD rondo_status seed_random(const workplace *place, size_t k, double *centers,
+                                         rondo_error *err);
+
+/** Greedy k-means++ (Arthur and Vassilvitskii, 2007) on all rows: each step draws a few rows in
+ * proportion to their squared distance, and keeps the one that lowers the inertia most.
+ * If the distinct rows run out, the remaining centers repeat the first. */
+RONDO_NODISCARD rondo_status seed_greedy(const workplace *place, size_t k, double *centers,
+                                         rondo_error *err);
+
+/** The same at the cost of a few Lloyd rounds: many rows are first thinned to a weighted sample. */
+RONDO_NODISCARD rondo_status seed_kmeans_pp(const workplace *place, size_t k, double *centers,
+                                            rondo_error *err);
+
+#endif
