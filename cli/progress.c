@@ -26,9 +26,12 @@ static void describe_time_left(double seconds, char *text, size_t size) {
 
 void progress_show(progress_line *line, const rondo_kmeans_progress *progress) {
     const double now = rondo_seconds();
-    if (!line->enabled || (line->drawn && now - line->drawn_at < REDRAW_SECONDS))
-        return;
     const rondo_kmeans_round *round = &progress->round;
+    const bool has_estimate = !isnan(progress->seconds_left);
+    const bool is_news = !line->phase || strcmp(line->phase, round->phase) != 0 ||
+                         has_estimate != line->has_estimate;
+    if (!line->enabled || (!is_news && now - line->drawn_at < REDRAW_SECONDS))
+        return;
     char moved[48] = "", left[48] = "", text[192];
     if (strcmp(round->phase, "lloyd") == 0)
         snprintf(moved, sizeof moved, ", %" PRId64 " moved", round->moved);
@@ -37,12 +40,13 @@ void progress_show(progress_line *line, const rondo_kmeans_progress *progress) {
              progress->round_limit, moved, left);
     /* A line that wraps could not be redrawn. */
     fprintf(stderr, "\r%.*s" ERASE_TO_END, (int)terminal_width(stderr) - 1, text);
-    line->drawn = true;
+    line->phase = round->phase;
+    line->has_estimate = has_estimate;
     line->drawn_at = now;
 }
 
 void progress_clear(progress_line *line) {
-    if (line->drawn)
+    if (line->phase)
         fputs("\r" ERASE_TO_END, stderr);
-    line->drawn = false;
+    line->phase = NULL;
 }

@@ -5,7 +5,8 @@
 #include <rondo/kmeans.h>
 
 typedef struct progress_line {
-    bool enabled, drawn;
+    bool enabled, has_estimate;
+    const char *phase; /**< NULL while nothing is drawn. */
     double drawn_at;
 } progress_line;
 

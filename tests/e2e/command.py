@@ -1,0 +1,75 @@
+"""Running the kmeans command, and reading what it wrote."""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("RONDO_BUILD", ROOT / "build")).resolve()
+KMEANS = BUILD / "bin" / "kmeans"
+PATIENCE = 300  # seconds after which a run counts as hung
+
+Rows = NDArray[Any]
+
+
+def command(*arguments: object) -> list[str]:
+    """A string is split into words; anything else, such as a path, is one argument."""
+    words = [a.split() if isinstance(a, str) else [str(a)] for a in arguments]
+    return [str(KMEANS), *(word for group in words for word in group)]
+
+
+def kmeans(
+    *arguments: object, status: int | None = 0, **options: Any
+) -> subprocess.CompletedProcess[str]:
+    """Run the command, and require the exit status unless it is None."""
+    done = subprocess.run(
+        command(*arguments), capture_output=True, errors="replace", timeout=PATIENCE, **options
+    )
+    assert status in (None, done.returncode), f"exit status {done.returncode}: {done.stderr}"
+    return done
+
+
+def summary(*arguments: object, **options: Any) -> Any:
+    return json.loads(kmeans(*arguments, "--json", **options).stdout)
+
+
+def kernels() -> list[str]:
+    return kmeans("--help").stdout.split("Kernels on this CPU:")[1].split()
+
+
+def blobs(rows: int = 2000, dim: int = 5, seed: int = 1) -> Rows:
+    rng = np.random.default_rng(seed)
+    means = rng.normal(0, 3, (8, dim))
+    return means[rng.integers(8, size=rows)] + rng.normal(size=(rows, dim))
+
+
+def uniform(rows: int, dim: int) -> Rows:
+    return np.random.default_rng(2).random((rows, dim), np.float32)
+
+
+def snapshot(folder: str) -> dict[str, bytes]:
+    """Every file below a folder, hidden ones too."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def result_bytes(folder: str) -> dict[str, bytes]:
+    """The files that must repeat: all but the two that hold times."""
+    files = snapshot(folder)
+    del files["run.json"], files["trace.csv"]
+    return files
+
+
+def wait_until(condition: Callable[[], bool], process: subprocess.Popen[Any]) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert process.poll() is None, "the run ended too soon"
+        assert time.monotonic() < deadline
+        time.sleep(0.0005)

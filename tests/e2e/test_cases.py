@@ -1,0 +1,36 @@
+"""The hard and the bad inputs of ../shared/data/cases, which is kept beside the checkout."""
+
+import json
+
+import pytest
+from command import ROOT, kmeans
+
+FOLDER = ROOT.parent / "shared/data/cases"
+if not FOLDER.exists():
+    pytest.skip(f"{FOLDER} is absent", allow_module_level=True)
+
+UNSUPPORTED = {"cosine_zero": "the cosine metric", "cut_fvecs": "fvecs files"}
+
+
+def cases(*groups):
+    listed = json.loads((FOLDER / "cases.json").read_text())
+    return [pytest.param(case, id=case["name"]) for case in listed if case["group"] in groups]
+
+
+def fit(case, status):
+    if case["name"] in UNSUPPORTED:
+        pytest.skip(f"needs {UNSUPPORTED[case['name']]}")
+    return kmeans(*case["files"], "--json --quiet -k", case["k"], status=status, cwd=FOLDER)
+
+
+@pytest.mark.parametrize("case", cases("clean", "numeric"))
+def test_inertia(case):
+    run, expect = json.loads(fit(case, status=0).stdout), case["expect"]
+    assert (run["n"], run["d"]) == (case["n"], case["d"])
+    assert run["inertia"] == pytest.approx(expect["inertia"], expect["rtol"], expect["atol"])
+
+
+@pytest.mark.parametrize("case", cases("bad"))
+def test_refusal_names_the_cause(case):
+    message = fit(case, status=1).stderr.lower()
+    assert any(word in message for word in case["expect"]["refuse"]), message

@@ -1,0 +1,84 @@
+"""An earlier result is replaced only on request, and only as a whole."""
+
+import fcntl
+import os
+import resource
+from pathlib import Path
+
+import numpy as np
+import pytest
+from command import kmeans, result_bytes, snapshot
+
+
+@pytest.fixture
+def earlier(points):
+    kmeans("points.npy -k 4 --assignments csv --keep-rounds -o out")
+    return snapshot("out")
+
+
+def test_a_result_is_refused_before_the_input_is_read(earlier):
+    assert "--overwrite" in kmeans("absent.npy -k 5 -o out", status=1).stderr
+    assert snapshot("out") == earlier
+
+
+def test_a_strange_file_with_one_of_our_names_is_refused(points):
+    os.mkdir("out")
+    Path("out/labels.npy").write_text("mine")
+    for resume in ("", "--resume"):
+        assert "labels.npy" in kmeans("points.npy -k 5 -o out", resume, status=1).stderr
+    assert snapshot("out") == {"labels.npy": b"mine"}
+
+
+def test_overwrite_drops_stale_files_and_keeps_strange_ones(earlier):
+    strange = {"notes.txt": b"a", "rounds/notes.txt": b"b"}
+    for name, content in strange.items():
+        Path("out", name).write_bytes(content)
+    kmeans("points.npy -k 5 -o out --overwrite")
+    kmeans("points.npy -k 5 -o fresh")
+    assert result_bytes("out") == result_bytes("fresh") | strange
+
+
+def test_overwrite_does_not_write_through_a_link(points):
+    os.mkdir("out")
+    Path("precious").write_text("mine")
+    os.symlink("../precious", "out/labels.npy")
+    kmeans("points.npy -k 5 -o out --overwrite")
+    assert Path("precious").read_text() == "mine"
+
+
+@pytest.mark.parametrize("source", ["out/centers.npy", "out/c*.npy", "out"])
+def test_the_input_is_never_replaced(earlier, source):
+    assert "input" in kmeans(source, "-k 2 -o out --overwrite", status=2).stderr
+    assert snapshot("out") == earlier
+
+
+def test_a_model_may_start_the_run_that_replaces_it(earlier):
+    kmeans("points.npy -k 4 --init out --max-iter 0 -o out --overwrite")
+    assert snapshot("out")["centers.npy"] == earlier["centers.npy"]
+
+
+def test_bad_input_keeps_the_result_and_creates_no_folder(earlier):
+    np.save("bad.npy", [[1.0], [np.nan]])
+    kmeans("bad.npy -k 1 -o out --overwrite", status=1)
+    kmeans("bad.npy -k 1 -o new", status=1)
+    assert snapshot("out") == earlier
+    assert not Path("new").exists()
+
+
+@pytest.mark.parametrize("room", [100, 4000, 20_000])
+def test_a_full_disk_keeps_the_result(earlier, room):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    fit = "points.npy -k 5 --assignments csv -o out --overwrite"
+    assert "cannot write" in kmeans(fit, status=1, preexec_fn=limit_files).stderr
+    assert snapshot("out") == earlier
+
+
+def test_a_folder_in_use_is_refused(earlier):
+    folder = os.open("out", os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    message = kmeans("points.npy -k 5 -o out --overwrite", status=1).stderr
+    os.close(folder)
+    assert "in use" in message
+    assert snapshot("out") == earlier
