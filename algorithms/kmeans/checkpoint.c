@@ -33,5 +33,6 @@ rondo_status checkpoint_load(const char *path, checkpoint *saved, rondo_error *e
     const field_list list = fields_of(saved, &found);
     RONDO_TRY(hdf5_read(path, FORMAT, list.fields, FINGERPRINT_FIELDS, err));
     RONDO_TRY(fingerprint_match(&found, &saved->fingerprint, path, err));
-    return hdf5_read(path, FORMAT, list.fields + FINGERPRINT_FIELDS, FIELDS - FINGERPRINT_FIELDS, err);
+    return hdf5_read(path, FORMAT, list.fields + FINGERPRINT_FIELDS, FIELDS - FINGERPRINT_FIELDS,
+                     err);
 }

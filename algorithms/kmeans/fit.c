@@ -76,7 +76,8 @@ static rondo_status find_start(fit *self, double *centers, rondo_error *err) {
         RONDO_TRY(seed_kmeans_pp(&place, k, centers, err));
         const rondo_kmeans_round seeded = {"seed", k, (int64_t)k, .inertia = NAN,
                                            .seconds = rondo_seconds() - start};
-        return reporter_round(&self->reports, (rondo_kmeans_progress){seeded, .round_limit = k}, err);
+        return reporter_round(&self->reports, (rondo_kmeans_progress){seeded, .round_limit = k},
+                              err);
     }
 }
 
@@ -131,14 +132,16 @@ static rondo_status observe(void *context, const lloyd *run, const rondo_kmeans_
 static rondo_status open_run(fit *self, rondo_error *err) {
     const rondo_kmeans_options *options = self->options;
     rondo_kmeans_result *result = self->result;
-    const bool resuming = options->resume && options->checkpoint && !access(options->checkpoint, F_OK);
+    const bool resuming =
+        options->resume && options->checkpoint && !access(options->checkpoint, F_OK);
     if (resuming) {
         RONDO_TRY(open_checkpoint(self, err));
         RONDO_TRY(checkpoint_load(options->checkpoint, &self->saved, err));
     } else {
         RONDO_TRY(find_start(self, result->centers, err));
     }
-    RONDO_TRY(lloyd_open(&self->run, &self->data, options->k, result->centers, result->labels, err));
+    RONDO_TRY(
+        lloyd_open(&self->run, &self->data, options->k, result->centers, result->labels, err));
     if (!resuming)
         return RONDO_OK;
     result->resumed_from = (size_t)self->saved.state.iterations;
@@ -173,8 +176,8 @@ static rondo_status run_fit(fit *self, arena *memory, rondo_error *err) {
     const rondo_matrix *matrix = &self->data.view.matrix;
     const size_t k = options->k;
     if (matrix->rows && matrix->rows < k)
-        return rondo_fail(err, RONDO_EDATA, "k is %zu, but the input has only %zu rows", k,
-                          matrix->rows);
+        return rondo_fail(err, RONDO_EDATA, "k is %zu, but the input has only %zu row%s", k,
+                          matrix->rows, matrix->rows == 1 ? "" : "s");
     RONDO_TRY(dataset_prepare(&self->data, k, err));
     *self->result = (rondo_kmeans_result){
         .rows = matrix->rows,
@@ -190,7 +193,8 @@ static rondo_status run_fit(fit *self, arena *memory, rondo_error *err) {
     RONDO_TRY(arena_check(memory, "the result", err));
     RONDO_TRY(chance_open(&self->luck, options->seed, err));
     RONDO_TRY(open_run(self, err));
-    self->run.measured = (measurement){.errors = self->result->errors, .sizes = self->result->sizes};
+    self->run.measured =
+        (measurement){.errors = self->result->errors, .sizes = self->result->sizes};
     const lloyd_rules rules = {options->max_iter, options->tol, observe, self};
     RONDO_TRY(lloyd_refine(&self->run, &rules, err));
     fill_result(self);

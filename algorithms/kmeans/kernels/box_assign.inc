@@ -17,7 +17,8 @@ typedef struct box_walk {
     uint32_t *keeps; /* the same: a bit for each child in which a listed center can win */
 } box_walk;
 
-KERNEL_INLINE v_float squared_gap(size_t dim, const float *points, size_t stride, const float *center) {
+KERNEL_INLINE v_float squared_gap(size_t dim, const float *points, size_t stride,
+                                  const float *center) {
     v_float sum = {0};
     for (size_t j = 0; j < dim; j++) {
         const v_float gap = v_load(points + j * stride) - center[j];
@@ -60,7 +61,8 @@ KERNEL_INLINE void prune_centers(size_t dim, const float *family, const float *c
                 sway = v_fma(v_load(family + family_half(dim, j) + at),
                              v_abs(best_at[j] - center[j]), sway);
             const v_float span = v_root_above(gap) + radius;
-            const v_int survives = gap - best - 2 * sway <= 3 * float_error(span * span, slack, dim);
+            const v_int survives =
+                gap - best - 2 * sway <= 3 * float_error(span * span, slack, dim);
             keeps[i] |= v_mask(survives) << at;
             survivors -= survives;
         }
@@ -144,7 +146,8 @@ static void settle_leaf(const box_walk *walk, size_t leaf, float slack, center_l
                    centers->floats, list, winners, &doubts);
     for (doubts &= leaf_rows_mask(tree, leaf); doubts; doubts &= doubts - 1) {
         const size_t i = (size_t)__builtin_ctz(doubts);
-        winners[i] = nearest_listed(walk->work, tree->first + tree->order[leaf * LEAF_ROWS + i], list);
+        winners[i] =
+            nearest_listed(walk->work, tree->first + tree->order[leaf * LEAF_ROWS + i], list);
     }
     walk->work->estimates += list.count * LEAF_ROWS;
     relabel_leaf(walk, leaf, winners);

@@ -71,8 +71,8 @@ KERNEL_INLINE void fill_leaves(size_t dim, const box_tree *tree, const float *wo
 /* Until finish_family, the middles and half widths hold the low and high ends. */
 static void span_node(const box_tree *tree, size_t dim, size_t level, size_t node, float *slot) {
     const size_t width = level ? FANOUT : LEAF_ROWS;
-    const float *lows = level ? family_at(tree, dim, level - 1, node)
-                              : tree->leaves + node * dim * LEAF_ROWS;
+    const float *lows =
+        level ? family_at(tree, dim, level - 1, node) : tree->leaves + node * dim * LEAF_ROWS;
     const float *highs = level ? lows + family_half(dim, 0) : lows;
     for (size_t j = 0; j < dim; j++) {
         v_float low = v_load(lows + j * width), high = v_load(highs + j * width);
@@ -90,7 +90,8 @@ static void finish_family(float *family, size_t dim) {
         v_float squared_radius = {0}, farthest = {0};
         for (size_t j = 0; j < dim; j++) {
             float *middles = family + j * FANOUT + at, *halves = family + family_half(dim, j) + at;
-            const v_float low = v_load(middles), high = v_load(halves), middle = (low + high) * 0.5f;
+            const v_float low = v_load(middles), high = v_load(halves),
+                          middle = (low + high) * 0.5f;
             const v_float half = v_max(high - middle, middle - low) * (1 + 0x1p-22f);
             v_store(middles, middle);
             v_store(halves, half);

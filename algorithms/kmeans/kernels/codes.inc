@@ -104,7 +104,8 @@ KERNEL_INLINE bool has_code(row_terms terms) {
 }
 
 KERNEL_INLINE code_terms unpack_terms(row_terms terms) {
-    code_terms unpacked = {terms.length, 0, (float)(terms.unit_and_angle & ANGLE_MASK) * ANGLE_UNIT};
+    code_terms unpacked = {terms.length, 0,
+                           (float)(terms.unit_and_angle & ANGLE_MASK) * ANGLE_UNIT};
     memcpy(&unpacked.unit, &terms.unit_and_angle, sizeof unpacked.unit); /* the angle is noise */
     return unpacked;
 }

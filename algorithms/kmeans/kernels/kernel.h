@@ -12,9 +12,9 @@
 #include <stdint.h>
 
 enum {
-    QUAD = 4,          /* doubles that the exact loops take at once */
-    PANEL = 16,        /* centers that a filter takes at once */
-    STEP_BYTES = 4,    /* of a row or center per tile step: four 8-bit codes or one float */
+    QUAD = 4,              /* doubles that the exact loops take at once */
+    PANEL = 16,            /* centers that a filter takes at once */
+    STEP_BYTES = 4,        /* of a row or center per tile step: four 8-bit codes or one float */
     BYTES_MAX_DIM = 65536, /* an int32 holds the dot product of this many codes */
     PANEL_MAX_ROWS = 1024, /* in a block */
     BOX_MAX_DIM = 8,
@@ -109,8 +109,8 @@ typedef struct center_set {
     double *values; /**< k x stride, padded with zeros to whole quads. */
 
     size_t panels, group_panels, groups;
-    int32_t *center_at; /**< Per slot, PANEL to a panel; NO_CENTER if unused. */
-    int32_t *group_of;  /**< Per center. */
+    int32_t *center_at;         /**< Per slot, PANEL to a panel; NO_CENTER if unused. */
+    int32_t *group_of;          /**< Per center. */
     float *drift, *panel_drift; /**< At least how far each moved since the last round. */
 
     float *floats;  /**< Per panel dim x PANEL; for boxes, k x dim. */

@@ -107,7 +107,8 @@ static void visit_group(precision by, panel_state *state, const uint16_t *list, 
     for (size_t i = 0; i < count; i++)
         state->rest[i] = FLT_MAX;
     for (size_t panel = first; panel < end; panel++) {
-        run_tiles(by, &state->rows, list, count, centers, panel, cold && panel == first, state->sums);
+        run_tiles(by, &state->rows, list, count, centers, panel, cold && panel == first,
+                  state->sums);
         if (by == BY_BYTES)
             sift_panel(BY_BYTES, state, list, count, panel, lower);
         else
@@ -146,7 +147,8 @@ static void visit_own_groups(precision by, panel_state *state, const uint16_t *l
             visit_group(by, state, state->list + start, ends[group] - start, group, false);
 }
 
-static void visit_open_groups(precision by, panel_state *state, const uint16_t *live, size_t count) {
+static void visit_open_groups(precision by, panel_state *state, const uint16_t *live,
+                              size_t count) {
     const panel_block *block = state->block;
     memset(state->limits, 0, block->capacity * sizeof *state->limits);
     for (size_t i = 0; i < count; i++)
@@ -175,7 +177,8 @@ static void find_candidates(panel_state *state) {
         bound_lower_to(entry->bound, v_least(others));
         entry->candidates = (uint16_t)candidates;
         state->candidates[row] += (uint32_t)__builtin_popcount(candidates);
-        const int32_t slot = (int32_t)entry->panel * PANEL + __builtin_ctz(candidates | 1u << PANEL);
+        const int32_t slot =
+            (int32_t)entry->panel * PANEL + __builtin_ctz(candidates | 1u << PANEL);
         state->winner[row] += (slot - state->winner[row]) & -(candidates != 0);
     }
 }
@@ -314,7 +317,8 @@ static void assign_panels(assignment *work, const panel_block *block) {
     size_t by_bytes = 0, by_floats = 0;
     for (size_t i = 0; i < live; i++) {
         const uint16_t row = state->list[i];
-        const bool coded = block->codes && (has_code(block->terms[row]) & !block->wants_floats[row]);
+        const bool coded =
+            block->codes && (has_code(block->terms[row]) & !block->wants_floats[row]);
         state->live[BY_BYTES][by_bytes] = state->live[BY_FLOATS][by_floats] = row;
         by_bytes += coded;
         by_floats += !coded;

@@ -2,7 +2,10 @@
 
 KERNEL_INLINE size_t stored_row_size(const row_view *view) {
     const rondo_type type = view->matrix.type;
-    const size_t size = type == RONDO_FLOAT32 ? 4 : type == RONDO_FLOAT64 ? 8 : type == RONDO_FLOAT16 ? 2 : 1;
+    const size_t size = type == RONDO_FLOAT32   ? 4
+                        : type == RONDO_FLOAT64 ? 8
+                        : type == RONDO_FLOAT16 ? 2
+                                                : 1;
     return view->matrix.dim * size;
 }
 
@@ -78,7 +81,8 @@ typedef struct row_reader {
 
 KERNEL_INLINE row_reader reader_of(const row_view *view, void *spare) {
     const rondo_type type = view->matrix.type;
-    const bool plain = !view_is_transformed(view) && (type == RONDO_FLOAT32 || type == RONDO_FLOAT64);
+    const bool plain =
+        !view_is_transformed(view) && (type == RONDO_FLOAT32 || type == RONDO_FLOAT64);
     return (row_reader){view,
                         plain ? view->matrix.data : NULL,
                         stored_row_size(view),
@@ -103,7 +107,8 @@ KERNEL_INLINE double value_at(const void *values, bool wide, size_t j) {
 }
 
 KERNEL_INLINE quad quad_at(const void *values, bool wide, size_t j) {
-    return wide ? quad_load((const double *)values + j) : quad_from_floats((const float *)values + j);
+    return wide ? quad_load((const double *)values + j)
+                : quad_from_floats((const float *)values + j);
 }
 
 /* The same near the end of a row, padded with zeros. */
@@ -154,11 +159,20 @@ KERNEL_INLINE double row_distance(const row_reader *reader, size_t row, const do
 #define WITH_SMALL_DIM(dim, function, ...)                                                         \
     do {                                                                                           \
         switch (dim) {                                                                             \
-        case 1: function(1, __VA_ARGS__); break;                                                   \
-        case 2: function(2, __VA_ARGS__); break;                                                   \
-        case 3: function(3, __VA_ARGS__); break;                                                   \
-        case 4: function(4, __VA_ARGS__); break;                                                   \
-        default: function(dim, __VA_ARGS__);                                                       \
+        case 1:                                                                                    \
+            function(1, __VA_ARGS__);                                                              \
+            break;                                                                                 \
+        case 2:                                                                                    \
+            function(2, __VA_ARGS__);                                                              \
+            break;                                                                                 \
+        case 3:                                                                                    \
+            function(3, __VA_ARGS__);                                                              \
+            break;                                                                                 \
+        case 4:                                                                                    \
+            function(4, __VA_ARGS__);                                                              \
+            break;                                                                                 \
+        default:                                                                                   \
+            function(dim, __VA_ARGS__);                                                            \
         }                                                                                          \
     } while (0)
 

@@ -64,7 +64,8 @@ static void move_weighted_row(const void *row, bool wide, size_t dim, double wei
                               const sum_grid *grid, int64_t *from, int64_t *to) {
     const size_t *starts = grid->first_limb, last = grid->quads;
     for (size_t q = 0; q < last; q++) {
-        const quad_pair product = two_product(quad_up_to(row, wide, q * QUAD, dim), quad_splat(weight));
+        const quad_pair product =
+            two_product(quad_up_to(row, wide, q * QUAD, dim), quad_splat(weight));
         move_quad(product.high, grid->rounders, starts[q], starts[q + 1] - starts[q], from, to);
         move_quad(product.low, grid->rounders, starts[q], starts[q + 1] - starts[q], from, to);
     }

@@ -81,8 +81,8 @@ static void prepare_byte_rows(const filter_rows *rows, const row_terms *terms, s
     for (size_t i = 0; i < count; i++) {
         const code_terms row = unpack_terms(terms[list[i]]);
         const float square = row.length * row.length, slack = square * code_slack(dim);
-        rows->factors[list[i]] = (row_factors){
-            row.unit, row.angle, 2 * row.length, square - slack, square + slack, 0};
+        rows->factors[list[i]] =
+            (row_factors){row.unit, row.angle, 2 * row.length, square - slack, square + slack, 0};
     }
 }
 
@@ -110,15 +110,16 @@ static void prepare_float_rows(const filter_rows *rows, const assignment *work, 
 /* The tiles of the listed rows against one panel. `list` and `sums` have room for whole tiles. */
 static __attribute__((noinline)) void run_tiles(precision by, const filter_rows *rows,
                                                 const uint16_t *list, size_t count,
-                                                const center_set *centers, size_t panel,
-                                                bool cold, v_int (*sums)[PANEL_VECTORS]) {
+                                                const center_set *centers, size_t panel, bool cold,
+                                                v_int (*sums)[PANEL_VECTORS]) {
     const size_t dim = centers->dim;
     for (size_t i = 0; i < count; i += TILE_ROWS) {
         const uint8_t *tile_rows[TILE_ROWS];
         UNROLLED for (size_t r = 0; r < TILE_ROWS; r++) {
             tile_rows[r] = rows->data + list[size_min(i + r, count - 1)] * rows->size;
         }
-        for (size_t next = i + TILE_ROWS; cold && next < size_min(i + 2 * (size_t)TILE_ROWS, count); next++)
+        for (size_t next = i + TILE_ROWS; cold && next < size_min(i + 2 * (size_t)TILE_ROWS, count);
+             next++)
             prefetch_bytes(rows->data + list[next] * rows->size, size_min(rows->size, 1024));
         if (by == BY_BYTES)
             byte_tile(tile_rows, code_size(dim) / STEP_BYTES,
@@ -142,7 +143,8 @@ typedef struct interval {
  * for a center near the row, and Cauchy-Schwarz on the product, good for one near the origin. */
 KERNEL_INLINE interval byte_interval(v_int dot, const row_factors *row, const panel_terms *terms,
                                      size_t at, float slack) {
-    const v_float cosine = __builtin_convertvector(dot, v_float) * (v_load(terms->unit + at) * row->unit);
+    const v_float cosine =
+        __builtin_convertvector(dot, v_float) * (v_load(terms->unit + at) * row->unit);
     const v_float sine = v_root_above(v_fma(cosine, -cosine, v_splat(1 + 2 * slack)));
     const v_float angle = v_load(terms->angle + at) + row->angle;
     const v_float error = angle * v_fma(angle, v_splat(0.5f), sine);

@@ -7,13 +7,15 @@
 #include <string.h>
 
 enum {
-    PROCESS_BYTES = 14 << 20,     /* libraries, stacks and scratch */
-    FREE_BOUND_BYTES = 4 << 20,   /* too little to be worth saving */
+    PROCESS_BYTES = 14 << 20,   /* libraries, stacks and scratch */
+    FREE_BOUND_BYTES = 4 << 20, /* too little to be worth saving */
 };
 
 /* Rows keep as many bounds as fit while all memory stays within 1.6 times float32 input. Below 32
  * columns that is out of reach, and rows are so small that it matters little. */
 static size_t most_groups(const dataset *data) {
+    if (data->most_groups)
+        return data->most_groups;
     const double rows = (double)data->rows, dim = (double)data->dim;
     const double kept = dim + sizeof(row_terms) + sizeof(int32_t) + sizeof(float) + 1;
     const double spare = 0.6 * dim * sizeof(float) - kept - PROCESS_BYTES / rows;
@@ -44,7 +46,8 @@ rondo_status assigner_init(assigner *self, const dataset *data, size_t k, const 
         self->boxes.owners = arena_alloc(memory, rows / LEAF_ROWS, sizeof(int32_t));
     } else {
         RONDO_TRY(center_set_arrange(centers, data, start, data->dim, err));
-        self->scratch_size += data->kernel->panel_scratch(self->split_rows, data->dim, centers->panels);
+        self->scratch_size +=
+            data->kernel->panel_scratch(self->split_rows, data->dim, centers->panels);
         self->upper = arena_alloc(memory, rows, sizeof(float));
         self->lower = arena_alloc(memory, rows, centers->groups * sizeof(uint16_t));
         self->wants_floats = arena_alloc(memory, rows, 1);
@@ -52,7 +55,8 @@ rondo_status assigner_init(assigner *self, const dataset *data, size_t k, const 
     return arena_check(memory, "the rows' bounds", err);
 }
 
-void assigner_load_panel(const assigner *self, const void *center_file, size_t panel, void *scratch) {
+void assigner_load_panel(const assigner *self, const void *center_file, size_t panel,
+                         void *scratch) {
     const dataset *data = self->data;
     const center_set *centers = &self->centers;
     double *loaded = scratch;

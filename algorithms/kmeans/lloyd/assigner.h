@@ -26,7 +26,8 @@ RONDO_NODISCARD rondo_status assigner_init(assigner *self, const dataset *data, 
                                            rondo_error *err);
 
 /** A setup task: take one panel's centers from a center file, note their drift, and pack them. */
-void assigner_load_panel(const assigner *self, const void *center_file, size_t panel, void *scratch);
+void assigner_load_panel(const assigner *self, const void *center_file, size_t panel,
+                         void *scratch);
 
 /** A map task: bring a split's labels up to date, and return the moves that did so. */
 assignment assigner_assign(const assigner *self, const rondo_block *block, void *scratch);

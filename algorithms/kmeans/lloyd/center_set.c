@@ -12,7 +12,8 @@ static void index_slots(center_set *centers) {
 rondo_status center_set_init(center_set *centers, const dataset *data, filter_kind filter, size_t k,
                              size_t most_groups, arena *memory, rondo_error *err) {
     const size_t dim = data->dim, panels = size_ceil_div(k, PANEL);
-    *centers = (center_set){.k = k, .dim = dim, .stride = size_round_up(dim, QUAD), .panels = panels};
+    *centers =
+        (center_set){.k = k, .dim = dim, .stride = size_round_up(dim, QUAD), .panels = panels};
     centers->group_panels = size_ceil_div(panels, most_groups);
     centers->groups = size_ceil_div(panels, centers->group_panels);
     centers->values = arena_alloc(memory, k * centers->stride, sizeof(double));

@@ -91,7 +91,8 @@ static void survey_weights(const double *weights, size_t count, column_range *ra
     for (size_t i = 0; i < count; i++) {
         int exponent;
         const uint64_t mantissa = (uint64_t)(frexp(weights[i], &exponent) * 0x1p53);
-        const double bit = mantissa ? ldexp(1, exponent - 53 + __builtin_ctzll(mantissa)) : INFINITY;
+        const double bit =
+            mantissa ? ldexp(1, exponent - 53 + __builtin_ctzll(mantissa)) : INFINITY;
         column_range_cover(range, (column_range){weights[i], weights[i], bit});
     }
 }
@@ -105,7 +106,8 @@ static rondo_status prepare_split(rondo_task *task, const rondo_block *block) {
     if (!data->kernel->survey(&data->view, block->first, block->count, partial->ranges, spare))
         return dataset_check_values(data, block->first, block->count, DBL_MAX, task->err);
     if (data->view.weights)
-        survey_weights(data->view.weights + block->first, block->count, &partial->ranges[data->dim]);
+        survey_weights(data->view.weights + block->first, block->count,
+                       &partial->ranges[data->dim]);
 
     if (data->filter == FILTER_BYTES)
         data->kernel->encode_rows(&data->view, &data->frame, block->first, block->count,
@@ -143,8 +145,8 @@ static filter_kind choose_filter(size_t dim, size_t k) {
 
 /* Longer splits make tighter boxes; enough of them keep the threads level. */
 static void allocate_trees(dataset *data) {
-    const size_t rows = size_clamp(size_round_up(data->rows / 16, (size_t)LEAF_ROWS * FANOUT), 4096,
-                                   BOX_MAX_ROWS);
+    const size_t rows =
+        size_clamp(size_round_up(data->rows / 16, (size_t)LEAF_ROWS * FANOUT), 4096, BOX_MAX_ROWS);
     const size_t trees = size_ceil_div(data->rows, rows), dim = data->dim;
     const size_t tree_floats = box_families(rows) * family_floats(dim);
     arena *memory = &data->memory;
@@ -159,7 +161,8 @@ static void allocate_trees(dataset *data) {
 }
 
 rondo_status dataset_prepare(dataset *data, size_t k, rondo_error *err) {
-    const size_t rows = data->rows = data->view.matrix.rows, dim = data->dim = data->view.matrix.dim;
+    const size_t rows = data->rows = data->view.matrix.rows,
+                 dim = data->dim = data->view.matrix.dim;
     if (!rows || !dim)
         return rondo_fail(err, RONDO_EDATA, "the input is empty");
     if (rows > DATASET_MAX_ROWS || dim > RONDO_MAX_COLUMNS)

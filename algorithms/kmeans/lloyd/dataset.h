@@ -29,8 +29,9 @@ typedef struct dataset {
     const kernel_ops *kernel;
     row_view view;
     filter_kind filter;
-    row_namer namer; /**< May be empty. */
-    bool derived;    /**< Its rows come from a dataset whose range has been checked. */
+    row_namer namer;    /**< May be empty. */
+    size_t most_groups; /**< Bounds that a row may keep; 0 goes by memory. */
+    bool derived;       /**< Its rows come from a dataset whose range has been checked. */
 
     /* Set by dataset_prepare. */
     size_t rows, dim;

@@ -42,7 +42,8 @@ clustering lloyd_clustering(const lloyd *run) {
 void lloyd_copy_centers(const lloyd *run, double *centers) {
     const size_t dim = run->data->dim;
     for (size_t center = 0; center < run->k; center++)
-        memcpy(centers + center * dim, center_values(&run->rows.centers, center), dim * sizeof *centers);
+        memcpy(centers + center * dim, center_values(&run->rows.centers, center),
+               dim * sizeof *centers);
 }
 
 void lloyd_copy_next_centers(const lloyd *run, double *centers) {
@@ -90,7 +91,8 @@ static bool is_power_of_two(int64_t number) {
 
 static bool below_tolerance(const lloyd *run) {
     const lloyd_state *state = &run->state;
-    return state->iterations && !state->repaired && state->change < run->rules->tol * state->inertia;
+    return state->iterations && !state->repaired &&
+           state->change < run->rules->tol * state->inertia;
 }
 
 /* Whether the centers that this round began with are the final ones. An older inertia is too high,

@@ -41,7 +41,7 @@ struct lloyd {
 
     int64_t *sums;
     size_t reducer_centers;
-    bool routed; /**< Moves go to the reducers, since a partial per thread would be too large. */
+    bool routed;   /**< Moves go to the reducers, since a partial per thread would be too large. */
     bool updating; /**< False in the round that only labels the rows. */
 
     const lloyd_rules *rules;

@@ -199,7 +199,8 @@ static rondo_status keep_farthest(rondo_task *task, size_t reducer) {
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the reducer writes through both
-rondo_status measure_farthest(const dataset *data, const clustering *clusters, size_t *rows, size_t *count, rondo_error *err) {
+rondo_status measure_farthest(const dataset *data, const clustering *clusters, size_t *rows,
+                              size_t *count, rondo_error *err) {
     farthest_job state = {data, clusters, *count, rows, count};
     rondo_job job = scan_job(data, &state);
     job.map = offer_split;

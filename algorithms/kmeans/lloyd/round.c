@@ -25,7 +25,8 @@ static rondo_status unpack_centers(rondo_task *task, size_t panel) {
 static rondo_status route_moves(rondo_task *task, const row_move *moves, size_t count) {
     const size_t share = ((const lloyd *)task->context)->reducer_centers;
     for (const row_move *move = moves; move < moves + count; move++) {
-        const row_move in = {move->row, NO_CENTER, move->to}, out = {move->row, move->from, NO_CENTER};
+        const row_move in = {move->row, NO_CENTER, move->to},
+                       out = {move->row, move->from, NO_CENTER};
         const size_t to = (size_t)move->to / share;
         const size_t from = move->from == NO_CENTER ? to : (size_t)move->from / share;
         RONDO_TRY(rondo_route(task, to, from == to ? move : &in, sizeof *move));

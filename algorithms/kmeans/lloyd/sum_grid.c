@@ -38,8 +38,8 @@ static size_t limbs_needed(const dataset *data, size_t quad) {
     size_t limbs = 1;
     for (size_t lane = quad * QUAD; lane < (quad + 1) * QUAD; lane++) {
         const bit_span span = lane_span(data, lane);
-        limbs = size_max(limbs, size_ceil_div((size_t)(span.top - span.low),
-                                              (size_t)limb_bits(data->rows)));
+        limbs = size_max(
+            limbs, size_ceil_div((size_t)(span.top - span.low), (size_t)limb_bits(data->rows)));
     }
     return limbs;
 }

@@ -21,9 +21,9 @@ typedef struct greedy {
     size_t k, chosen, split_rows, splits, trials;
     double *centers;
     center_set candidates;
-    size_t winner;     /* among the last round's candidates */
-    double *nearest;   /* per row: the squared distance to the nearest chosen center */
-    uint16_t *nearer;  /* per row: a bit for each candidate that beats it */
+    size_t winner;    /* among the last round's candidates */
+    double *nearest;  /* per row: the squared distance to the nearest chosen center */
+    uint16_t *nearer; /* per row: a bit for each candidate that beats it */
     split_mass *masses;
     int64_t total;
     double mass_factors[2]; /* powers of two: mass = weight * nearest * both */
@@ -116,7 +116,8 @@ static size_t draw_row(const greedy *self) {
 }
 
 static void choose(greedy *self, const double *center) {
-    memcpy(self->centers + self->chosen++ * self->data->dim, center, self->data->dim * sizeof *center);
+    memcpy(self->centers + self->chosen++ * self->data->dim, center,
+           self->data->dim * sizeof *center);
     for (size_t split = 0; split < self->splits; split++)
         self->masses[split].behind = true;
 }
@@ -127,7 +128,8 @@ static rondo_status draw_candidates(greedy *self, rondo_error *err) {
     if (self->total < INT64_C(1) << (row_bits(self) - 4))
         RONDO_TRY(weigh(self, err));
     for (size_t trial = 0; trial < self->trials && self->total; trial++)
-        data->kernel->read_row(&data->view, draw_row(self), center_values(&self->candidates, trial));
+        data->kernel->read_row(&data->view, draw_row(self),
+                               center_values(&self->candidates, trial));
     data->kernel->pack_panel(&data->frame, &self->candidates, 0, self->spare);
     return RONDO_OK;
 }
@@ -147,7 +149,8 @@ static rondo_status try_candidates(rondo_task *task, const rondo_block *block) {
                        .spare = task->scratch,
                        .scratch = (char *)pairs + pairs_size(self)};
     const panel_block rows = dataset_panel_block(data, block);
-    const size_t count = data->kernel->find_nearer(&work, &rows, self->nearest + block->first, pairs);
+    const size_t count =
+        data->kernel->find_nearer(&work, &rows, self->nearest + block->first, pairs);
 
     int64_t *gains = memset(self->masses[block->split].gains, 0, PANEL * sizeof *gains);
     memset(self->nearer + block->first, 0, block->count * sizeof *self->nearer);
@@ -226,9 +229,9 @@ rondo_status seed_greedy(const workplace *place, size_t k, double *centers, rond
     self.nearer = arena_alloc(&memory, data->rows, sizeof *self.nearer);
     self.masses = arena_alloc(&memory, self.splits, sizeof *self.masses);
     self.spare = arena_alloc(&memory, spare_size(data->dim), 1);
-    rondo_status status = center_set_init(&self.candidates, data,
-                                          data->codes ? FILTER_BYTES : FILTER_FLOATS, self.trials,
-                                          1, &memory, err);
+    rondo_status status =
+        center_set_init(&self.candidates, data, data->codes ? FILTER_BYTES : FILTER_FLOATS,
+                        self.trials, 1, &memory, err);
     if (status == RONDO_OK)
         status = run_steps(&self, err);
     arena_free(&memory);

@@ -36,9 +36,11 @@ static rondo_status copy_rows(rondo_task *task, const rondo_block *block) {
 
 rondo_status sample_rows(const dataset *data, const uint32_t *rows, size_t count,
                          const double *boosts, size_t k, dataset *sample, rondo_error *err) {
-    *sample = (dataset){.engine = data->engine, .kernel = data->kernel, .view = data->view, .derived = true};
+    *sample = (dataset){
+        .engine = data->engine, .kernel = data->kernel, .view = data->view, .derived = true};
     arena *memory = &sample->memory;
-    copying state = {data, rows, boosts, .row_size = data->dim * rondo_type_size(data->view.matrix.type)};
+    copying state = {data, rows, boosts,
+                     .row_size = data->dim * rondo_type_size(data->view.matrix.type)};
     sample->view.matrix.rows = count;
     sample->view.matrix.data = state.values = arena_alloc(memory, count, state.row_size);
     if (boosts || data->view.weights)
@@ -90,7 +92,8 @@ static double mark_by_priority(const workplace *place, size_t count, double *pri
     const double bar = left_out ? gsl_stats_select(priorities, 1, data->rows, left_out - 1) : 0;
     for (int ties_too = 0; ties_too < 2; ties_too++)
         for (size_t row = 0; row < data->rows && count; row++) {
-            const double priority = data->view.weights[row] / unit_interval(chance_for_row(salt, row));
+            const double priority =
+                data->view.weights[row] / unit_interval(chance_for_row(salt, row));
             if (ties_too ? priority == bar : priority > bar) {
                 marks[row / 64] |= UINT64_C(1) << row % 64;
                 count--;
@@ -163,7 +166,8 @@ static rondo_status thin_split(rondo_task *task, const rondo_block *block) {
     const double inverse = job->inertia > DBL_MIN ? 1 / job->inertia : 0;
     for (size_t row = block->first; row < block->first + block->count; row++) {
         const double weight = dataset_weight(job->data, row);
-        const double share = weight * job->by_cluster[job->labels[row]] + weight * job->distances[row] * inverse;
+        const double share =
+            weight * job->by_cluster[job->labels[row]] + weight * job->distances[row] * inverse;
         const double chance_of_row = share * job->half * M_SQRT2;
         const double draw = unit_interval(chance_for_row(job->salt, row));
         if (draw > chance_of_row)
@@ -199,7 +203,8 @@ static rondo_status thin(const workplace *place, const double *rough, size_t k, 
     int32_t *labels = arena_alloc(memory, data->rows, sizeof *labels);
     measurement found = {.weights = arena_alloc(memory, k, sizeof(double)),
                          .distances = arena_alloc(memory, data->rows, sizeof(double))};
-    thinning state = {data, labels, found.distances, found.weights, .salt = chance_bits(place->luck)};
+    thinning state = {data, labels, found.distances, found.weights,
+                      .salt = chance_bits(place->luck)};
     state.halvings = arena_alloc(memory, data->rows, 1);
     RONDO_TRY(arena_check(memory, "a sample of the rows", err));
     RONDO_TRY(lloyd_label(data, k, rough, labels, &found, err));
@@ -212,7 +217,8 @@ static rondo_status thin(const workplace *place, const double *rough, size_t k, 
             state.by_cluster[center] = 1 / (found.weights[center] * (double)occupied);
     state.inertia = found.inertia;
     state.half = (double)count / 2;
-    const rondo_job job = {.context = &state, .input = dataset_source(data, 8192), .map = thin_split};
+    const rondo_job job = {
+        .context = &state, .input = dataset_source(data, 8192), .map = thin_split};
     RONDO_TRY(rondo_run(data->engine, &job, err));
     return gather_thinned(&state, k, sample, memory, err);
 }

@@ -9,7 +9,8 @@ rondo_status seed_first(const dataset *data, size_t k, double *centers, rondo_er
     for (size_t row = 0; row < data->rows && taken < k; row++)
         if (dataset_weight(data, row) > 0)
             data->kernel->read_row(&data->view, row, centers + taken++ * data->dim);
-    return taken == k ? RONDO_OK : rondo_fail(err, RONDO_EDATA, "fewer than %zu rows have weight", k);
+    return taken == k ? RONDO_OK
+                      : rondo_fail(err, RONDO_EDATA, "fewer than %zu rows have weight", k);
 }
 
 rondo_status seed_random(const workplace *place, size_t k, double *centers, rondo_error *err) {

@@ -7,8 +7,8 @@
 enum { TILE_ROWS = 6, CODE_LIMIT = 90, CODE_OFFSET = 90, SEGMENT_STEPS = 16 };
 
 KERNEL_INLINE v_int v_dot(v_int sum, v_int row, v_int centers) {
-    sum = (v_int)_mm256_add_epi16((__m256i)sum,
-                                  _mm256_maddubs_epi16((__m256i)row, (__m256i)centers));
+    sum =
+        (v_int)_mm256_add_epi16((__m256i)sum, _mm256_maddubs_epi16((__m256i)row, (__m256i)centers));
     /* Keeps GCC from regrouping the sums, which spills them: all 16 registers are in use. */
     __asm__("" : "+x"(sum));
     return sum;

@@ -1,0 +1,41 @@
+/* Every kernel and filter, on 1, 2 and 7 threads, equals the reference Lloyd bit for bit. */
+#include "oracle/agreement.h"
+
+#include <criterion/criterion.h>
+#include <inttypes.h>
+
+static const size_t THREADS[] = {1, 2, 7};
+
+static void expect_agreement(const trial_plan *plan) {
+    uint64_t hash = 0;
+    rondo_error err;
+    for (size_t number = 0; number < CASE_COUNT; number++)
+        cr_assert(case_agrees(number, plan, &hash, &err), "%s", err.message);
+    cr_expect_eq(hash, GOLDEN_HASH, "the answers hash to 0x%016" PRIx64, hash);
+}
+
+Test(kernels, those_of_this_cpu_equal_the_reference) {
+    const kernel_ops *kernels[8];
+    size_t count = 0;
+    while ((kernels[count] = kernel_at(count)))
+        count++;
+    cr_assert_str_eq(kernels[count - 1]->name, "portable");
+    expect_agreement(&(trial_plan){kernels, count, THREADS, RONDO_COUNT(THREADS)});
+}
+
+#ifdef __x86_64__
+extern const kernel_ops emulated_avx_vnni, emulated_avx512_vnni;
+
+/* The same source files, with SIMDe standing in for the instructions that this CPU may lack. */
+Test(kernels, emulated_vnni_equals_the_reference) {
+    const kernel_ops *kernels[] = {&emulated_avx_vnni, &emulated_avx512_vnni};
+    if (!kernel_find("avx2"))
+        cr_skip_test("the emulation needs AVX2");
+    expect_agreement(&(trial_plan){kernels, RONDO_COUNT(kernels), &THREADS[1], 1});
+}
+#endif
+
+Test(kernels, an_unknown_name_finds_nothing) {
+    cr_expect_null(kernel_find("abacus"));
+    cr_expect_eq(kernel_find(NULL), kernel_at(0));
+}

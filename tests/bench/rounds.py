@@ -1,0 +1,66 @@
+"""Twenty exact rounds from the first k rows."""
+
+from statistics import geometric_mean
+
+from runs import Run, peer, rondo, show, workload
+
+Shapes = list[tuple[str, int]]
+
+MAIN: Shapes = [("plane", 20), ("patches", 256), ("fashion", 10), ("fashion", 256), ("text", 1024)]
+HOSTILE: Shapes = [
+    ("uniform", 100),
+    ("uniform768", 100),
+    ("far-groups", 16),
+    ("far-groups", 128),
+    ("dominant", 100),
+    ("duplicates", 100),
+    ("heavy-tails", 100),
+]
+OTHER: Shapes = [
+    ("plane", 2),
+    ("patches", 2),
+    ("fashion", 2),
+    ("text", 4),
+    ("blobs3", 256),
+    ("blobs8", 8),
+    ("blobs8", 256),
+    ("blobs16", 4),
+    ("blobs16", 64),
+    ("blobs100", 200),
+    ("blobs1536", 100),
+    ("fashion-u8", 64),
+    ("fashion-f16", 64),
+    ("fashion-f64", 64),
+]
+PEERS = [
+    ("scikit-learn", "lloyd"),
+    ("scikit-learn", "elkan"),
+    ("intelex", "rounds"),
+    ("faiss", "rounds"),
+    ("superkmeans", "rounds"),
+]
+TWENTY_ROUNDS = ("--init", "first", "--max-iter", 20, "--tol", 0)
+
+
+def compare(shapes: Shapes, avx2: bool = False) -> None:
+    leads = []
+    for name, k in shapes:
+        path = workload(name)
+        ours = rondo(path, k, *TWENTY_ROUNDS, *(("--kernel", "avx2") if avx2 else ()))
+        print(f"{name}, k = {k} (the whole command: {ours.whole:.3f} s)")
+        show(ours, ours, path.stat().st_size)
+        others: list[Run] = []
+        for tool, mode in PEERS:
+            if run := peer(tool, mode, path, k, avx2):
+                others.append(run)
+                show(run, ours, path.stat().st_size)
+        leads.append(min(run.seconds for run in others) / ours.seconds)
+        print(f"  lead over the fastest peer: {leads[-1]:.1f}x")
+    print(f"geometric mean {geometric_mean(leads):.1f}x, least {min(leads):.1f}x")
+
+
+def threads() -> None:
+    for name, k in MAIN:
+        one, two = (rondo(workload(name), k, *TWENTY_ROUNDS, "--threads", n) for n in (1, 2))
+        gain = one.seconds / two.seconds
+        print(f"{name}, k = {k}: {one.seconds:.3f} s, then {two.seconds:.3f} s: {gain:.2f}x")

@@ -1,0 +1,15 @@
+# A project of its own, built for 64-bit Arm: the engine, Lloyd's algorithm and the kernels.
+cmake_minimum_required(VERSION 3.22)
+project(rondo_cross LANGUAGES C)
+
+set(ROOT ${CMAKE_CURRENT_SOURCE_DIR}/../..)
+include(${ROOT}/engine/settings.cmake)
+include(${ROOT}/algorithms/kmeans/lloyd/sources.cmake)
+add_subdirectory(${ROOT}/engine engine)
+
+file(GLOB ORACLE_SOURCES ../oracle/*.c)
+add_executable(agree agree.c ${ORACLE_SOURCES} ${LLOYD_SOURCES}
+  ${ROOT}/io/center_file.c ${ROOT}/io/matrix.c)
+target_include_directories(agree PRIVATE
+  .. ${ROOT}/io ${ROOT}/io/include ${ROOT}/algorithms ${ROOT}/algorithms/include)
+target_link_libraries(agree PRIVATE rondo_engine)

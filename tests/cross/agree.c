@@ -1,0 +1,26 @@
+/* The kernel property test without Criterion, which has no cross-built package. */
+#include "oracle/agreement.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+int main(void) {
+    static const size_t THREADS[] = {1, 2, 7};
+    const kernel_ops *kernels[] = {kernel_find("neon"), kernel_find("portable")};
+    if (!kernels[0]) {
+        puts("the NEON kernel was not chosen");
+        return 1;
+    }
+    uint64_t hash = 0;
+    rondo_error err;
+    for (size_t number = 0; number < CASE_COUNT; number++) {
+        /* Emulation is slow, so the cases take turns at thread counts and at the second kernel. */
+        const trial_plan plan = {kernels, number % 5 ? 1 : 2, &THREADS[number % 3], 1};
+        if (!case_agrees(number, &plan, &hash, &err)) {
+            puts(err.message);
+            return 1;
+        }
+    }
+    printf("%d cases agree, and hash to 0x%016" PRIx64 "\n", CASE_COUNT, hash);
+    return hash != GOLDEN_HASH;
+}

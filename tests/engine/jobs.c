@@ -1,0 +1,199 @@
+/* The engine through its public API, on 1, 2 and 7 threads. */
+#include <rondo/engine.h>
+
+#include "arena.h"
+
+#include <criterion/criterion.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { RECORDS = 10007, REDUCERS = 5 };
+
+static rondo_status run_on(size_t threads, const rondo_job *job, rondo_error *err) {
+    rondo_engine *engine;
+    cr_assert_eq(rondo_engine_new(threads, &engine, NULL), RONDO_OK);
+    const rondo_status status = rondo_run(engine, job, err);
+    rondo_engine_free(engine);
+    return status;
+}
+
+static const size_t THREADS[] = {1, 2, 7};
+
+/* ---- Folding and routing: sum the record numbers by their remainder, both ways ---- */
+
+typedef struct remainders {
+    int64_t folded[REDUCERS], routed[REDUCERS];
+} remainders;
+
+static rondo_status send_numbers(rondo_task *task, const rondo_block *block) {
+    for (size_t number = block->first; number < block->first + block->count; number++) {
+        ((int64_t *)task->partial)[number % REDUCERS] += (int64_t)number;
+        RONDO_TRY(rondo_route(task, number % REDUCERS, &number, sizeof number));
+    }
+    return RONDO_OK;
+}
+
+static rondo_status add_numbers(rondo_task *task, size_t reducer) {
+    remainders *sums = task->context;
+    sums->folded[reducer] = *(int64_t *)task->partial;
+    sums->routed[reducer] = 0;
+    size_t size;
+    for (const size_t *numbers; (numbers = rondo_routed(task, &size));)
+        for (size_t i = 0; i < size / sizeof *numbers; i++)
+            sums->routed[reducer] += (int64_t)numbers[i];
+    return RONDO_OK;
+}
+
+static rondo_status stop_after_three(void *context, rondo_round *round, rondo_error *err) {
+    (void)context, (void)err;
+    round->stop_reason = round->number == 3 ? "enough" : NULL;
+    return RONDO_OK;
+}
+
+Test(jobs, every_record_reaches_its_reducer_once_a_round) {
+    int64_t expected[REDUCERS] = {0};
+    for (int64_t number = 0; number < RECORDS; number++)
+        expected[number % REDUCERS] += number;
+    for (size_t i = 0; i < RONDO_COUNT(THREADS); i++) {
+        remainders sums;
+        const rondo_job job = {.context = &sums,
+                               .input = rondo_source_resident(NULL, RECORDS, 0, 100),
+                               .map = send_numbers,
+                               .partial_size = sizeof(int64_t),
+                               .reduce = add_numbers,
+                               .reducers = REDUCERS,
+                               .decide = stop_after_three};
+        cr_assert_eq(run_on(THREADS[i], &job, NULL), RONDO_OK);
+        cr_expect_arr_eq(sums.folded, expected, sizeof expected);
+        cr_expect_arr_eq(sums.routed, expected, sizeof expected);
+    }
+}
+
+/* ---- Rounds: a threshold in the cache halves until no record is below it ---- */
+
+typedef struct halving {
+    double threshold; /* unpacked by setup */
+    size_t rounds;
+    double sum;
+} halving;
+
+static rondo_status unpack_threshold(rondo_task *task, size_t part) {
+    (void)part;
+    ((halving *)task->context)->threshold = *(double *)rondo_cache_get(task->cache, "bar", NULL);
+    return RONDO_OK;
+}
+
+static rondo_status count_below(rondo_task *task, const rondo_block *block) {
+    const double *values = block->data;
+    for (size_t i = 0; i < block->count; i++) {
+        const double threshold = ((halving *)task->context)->threshold;
+        rondo_count(task, "test", "BELOW", values[i] > 0 && values[i] < threshold);
+        rondo_count_real(task, "other", "SUM", values[i]);
+    }
+    return RONDO_OK;
+}
+
+static rondo_status halve_threshold(rondo_task *task, size_t reducer) {
+    (void)reducer;
+    *(double *)rondo_cache_get(task->cache, "bar", NULL) /= 2;
+    return RONDO_OK;
+}
+
+static rondo_status stop_when_none(void *context, rondo_round *round, rondo_error *err) {
+    (void)err;
+    halving *state = context;
+    state->rounds = round->number;
+    state->sum = rondo_counters_get(round->counters, "other", "SUM").real;
+    cr_expect_eq(rondo_counters_size(round->counters), 2);
+    cr_expect_str_eq(rondo_counters_at(round->counters, 0).group, "other");
+    cr_expect_eq(rondo_counters_get(round->counters, "other", "BELOW").count, 0);
+    if (rondo_counters_get(round->counters, "test", "BELOW").count == 0)
+        round->stop_reason = "none below";
+    return RONDO_OK;
+}
+
+Test(jobs, counters_stop_the_rounds_and_sum_exactly) {
+    static const double VALUES[] = {1e300, 3, -1e300, 100, 1e17, 20, -1e17};
+    for (size_t i = 0; i < RONDO_COUNT(THREADS); i++) {
+        halving state = {0};
+        rondo_job job = {.context = &state,
+                         .input =
+                             rondo_source_resident(VALUES, RONDO_COUNT(VALUES), sizeof *VALUES, 1),
+                         .setup = unpack_threshold,
+                         .setup_parts = 1,
+                         .map = count_below,
+                         .reduce = halve_threshold,
+                         .decide = stop_when_none};
+        void *bar;
+        cr_assert_eq(rondo_cache_new(&job.cache, NULL), RONDO_OK);
+        cr_assert_eq(rondo_cache_put(job.cache, "bar", sizeof(double), &bar, NULL), RONDO_OK);
+        cr_expect_null(rondo_cache_get(job.cache, "absent", NULL));
+        *(double *)bar = 64;
+        cr_assert_eq(run_on(THREADS[i], &job, NULL), RONDO_OK);
+        cr_expect_eq(state.rounds, 6); /* 64, 32, 16, 8, 4, 2 */
+        cr_expect_eq(state.sum, 123);
+        rondo_cache_free(job.cache);
+    }
+}
+
+/* ---- Failures ---- */
+
+static rondo_status fail_from_split_40(rondo_task *task, const rondo_block *block) {
+    RONDO_TRY(rondo_route(task, 0, block, sizeof *block));
+    return block->split < 40 ? RONDO_OK
+                             : rondo_fail(task->err, RONDO_EDATA, "split %zu is bad", block->split);
+}
+
+static rondo_status note_reduce(rondo_task *task, size_t reducer) {
+    (void)reducer;
+    *(bool *)task->context = true;
+    return RONDO_OK;
+}
+
+Test(jobs, the_first_failed_task_ends_the_job_with_its_message) {
+    for (size_t i = 0; i < RONDO_COUNT(THREADS); i++) {
+        bool reduced = false;
+        const rondo_job job = {.context = &reduced,
+                               .input = rondo_source_resident(NULL, RECORDS, 0, 1),
+                               .map = fail_from_split_40,
+                               .reduce = note_reduce};
+        rondo_error err;
+        cr_expect_eq(run_on(THREADS[i], &job, &err), RONDO_EDATA);
+        cr_expect_str_eq(err.message, "split 40 is bad");
+        cr_expect_not(reduced);
+    }
+}
+
+static rondo_status count_each_split(rondo_task *task, const rondo_block *block) {
+    char name[32];
+    snprintf(name, sizeof name, "%zu", block->split);
+    rondo_count(task, "splits", name, 1);
+    return RONDO_OK;
+}
+
+Test(jobs, a_counter_is_never_lost_in_silence) {
+    rondo_job job = {.input = rondo_source_resident(NULL, RONDO_MAX_COUNTERS, 0, 1),
+                     .map = count_each_split};
+    cr_expect_eq(run_on(2, &job, NULL), RONDO_OK);
+    job.input = rondo_source_resident(NULL, RONDO_MAX_COUNTERS + 1, 0, 1);
+    cr_expect_eq(run_on(2, &job, NULL), RONDO_EINVAL);
+}
+
+Test(jobs, empty_input_still_reduces) {
+    bool reduced = false;
+    const rondo_job job = {.context = &reduced,
+                           .input = rondo_source_resident(NULL, 0, 0, 1),
+                           .map = fail_from_split_40,
+                           .reduce = note_reduce};
+    cr_expect_eq(run_on(2, &job, NULL), RONDO_OK);
+    cr_expect(reduced);
+}
+
+Test(jobs, a_size_that_overflows_is_refused) {
+    arena memory = {0};
+    rondo_error err;
+    cr_expect_null(arena_alloc(&memory, SIZE_MAX / 2, 4));
+    cr_expect_eq(arena_check(&memory, "a test", &err), RONDO_ENOMEM);
+    cr_expect_not_null(strstr(err.message, "no memory for a test"));
+    arena_free(&memory);
+}

@@ -1,0 +1,83 @@
+#include "agreement.h"
+
+#include "kmeans/lloyd/lloyd.h"
+
+#include <string.h>
+
+static rondo_status solve(const test_case *given, dataset data, size_t threads, solution *answer,
+                          rondo_error *err) {
+    const problem *task = &given->task;
+    lloyd run = {0};
+    RONDO_TRY(rondo_engine_new(threads, &data.engine, err));
+    rondo_status status = dataset_prepare(&data, task->k, err);
+    if (status == RONDO_OK)
+        status = lloyd_open(&run, &data, task->k, task->start, answer->labels, err);
+    if (status == RONDO_OK)
+        status =
+            lloyd_refine(&run, &(lloyd_rules){.max_iter = task->max_iter, .tol = task->tol}, err);
+    if (status == RONDO_OK)
+        lloyd_copy_centers(&run, answer->centers);
+    answer->inertia = run.measured.inertia;
+    answer->iterations = (size_t)run.state.iterations;
+    lloyd_close(&run);
+    dataset_release(&data);
+    rondo_engine_free(data.engine);
+    return status;
+}
+
+static bool same_bytes(const void *a, const void *b, size_t size) {
+    return memcmp(a, b, size) == 0;
+}
+
+static const char *first_difference(const problem *task, const solution *a, const solution *b) {
+    if (!same_bytes(a->labels, b->labels, task->rows * sizeof *a->labels))
+        return "the labels differ";
+    if (!same_bytes(a->centers, b->centers, task->k * task->dim * sizeof *a->centers))
+        return "the centers differ";
+    if (!same_bytes(&a->inertia, &b->inertia, sizeof a->inertia))
+        return "the inertia differs";
+    return a->iterations == b->iterations ? NULL : "the number of rounds differs";
+}
+
+static bool trial_agrees(const test_case *given, const solution *expected, dataset data,
+                         size_t threads, rondo_error *err) {
+    solution found = solution_new(&given->task);
+    rondo_error failure;
+    const char *fault = solve(given, data, threads, &found, &failure) != RONDO_OK
+                            ? failure.message
+                            : first_difference(&given->task, expected, &found);
+    if (fault)
+        rondo_error_set(err, "%s, kernel %s, filter %d, %zu threads: %s", given->name,
+                        data.kernel->name, (int)data.filter, threads, fault);
+    solution_free(&found);
+    return !fault;
+}
+
+/* FNV-1a. */
+static void take_in(uint64_t *hash, const void *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        *hash = (*hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
+}
+
+bool case_agrees(size_t number, const trial_plan *plan, uint64_t *hash, rondo_error *err) {
+    test_case given;
+    case_make(number, &given);
+    const problem *task = &given.task;
+    solution expected = reference_lloyd(task);
+    take_in(hash, expected.labels, task->rows * sizeof *expected.labels);
+    take_in(hash, expected.centers, task->k * task->dim * sizeof *expected.centers);
+    take_in(hash, &expected.inertia, sizeof expected.inertia);
+
+    bool agrees = true;
+    dataset data = {.view = given.view, .most_groups = given.most_groups};
+    const filter_kind first = task->dim <= BOX_MAX_DIM ? FILTER_BOXES : FILTER_BYTES;
+    for (data.filter = first; data.filter <= FILTER_FLOATS; data.filter++)
+        for (size_t i = 0; agrees && i < plan->kernel_count * plan->thread_counts; i++) {
+            data.kernel = plan->kernels[i / plan->thread_counts];
+            agrees =
+                trial_agrees(&given, &expected, data, plan->threads[i % plan->thread_counts], err);
+        }
+    solution_free(&expected);
+    case_free(&given);
+    return agrees;
+}

@@ -1,0 +1,24 @@
+/* Holds a kernel against the reference Lloyd, bit for bit. */
+#ifndef RONDO_TEST_AGREEMENT_H
+#define RONDO_TEST_AGREEMENT_H
+
+#include "cases.h"
+
+#include <rondo/error.h>
+
+/** A hash of the reference's answers to all cases. It holds on every machine. */
+#define GOLDEN_HASH UINT64_C(0x75f234cefff8a4d3)
+
+typedef struct trial_plan {
+    const kernel_ops *const *kernels;
+    size_t kernel_count;
+    const size_t *threads;
+    size_t thread_counts;
+} trial_plan;
+
+/** Solve one case with every filter that applies, on each kernel and thread count.
+ * @param hash Takes in the answer.
+ * @return false, with the first difference in `err`, unless all equal the reference. */
+bool case_agrees(size_t number, const trial_plan *plan, uint64_t *hash, rondo_error *err);
+
+#endif
