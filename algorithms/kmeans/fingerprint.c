@@ -45,7 +45,7 @@ static rondo_status describe(rondo_engine *engine, const rondo_points *points, c
 rondo_status fingerprint_take(rondo_engine *engine, const rondo_points *points,
                               const rondo_kmeans_options *options, run_fingerprint *fingerprint,
                               rondo_error *err) {
-    static const char *const init_names[] = {"kmeans++", "random", "first"};
+    static const char *const init_names[] = {"auto", "kmeans++", "two-level", "random", "first"};
     *fingerprint = (run_fingerprint){0};
     RONDO_TRY(describe(engine, points, fingerprint->input, sizeof fingerprint->input, err));
     char start[sizeof fingerprint->input];

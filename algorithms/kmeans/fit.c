@@ -5,6 +5,7 @@
 #include "checkpoint.h"
 #include "counters.h"
 #include "seeding/sample.h"
+#include "space.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,22 +34,11 @@ typedef struct fit {
     double checkpoint_due;
 } fit;
 
-static void locate_point(const void *points, size_t row, char *text, size_t size) {
-    rondo_points_locate(points, row, text, size);
-}
-
-static dataset dataset_over(rondo_engine *engine, const rondo_points *points, const char *kernel) {
-    return (dataset){.engine = engine,
-                     .kernel = kernel_find(kernel),
-                     .view = {.matrix = *rondo_points_matrix(points)},
-                     .namer = {locate_point, points}};
-}
-
 static rondo_status copy_given_centers(const fit *self, double *centers, rondo_error *err) {
     const rondo_kmeans_options *options = self->options;
     if (!options->start)
         return rondo_fail(err, RONDO_EINVAL, "no starting centers were given");
-    const dataset given = dataset_over(self->data.engine, options->start, options->kernel);
+    const dataset given = space_over(self->data.engine, options->start, options->kernel);
     const rondo_matrix *matrix = &given.view.matrix;
     if (matrix->rows != options->k || matrix->dim != self->data.dim)
         return rondo_fail(err, RONDO_EDATA,
@@ -161,6 +151,7 @@ static void fill_result(const fit *self) {
     const lloyd *run = &self->run;
     rondo_kmeans_result *result = self->result;
     lloyd_copy_centers(run, result->centers);
+    result->model = (rondo_kmeans_model){result->k, result->dim, .centers = result->centers};
     result->inertia = run->measured.inertia;
     result->iterations = (size_t)run->state.iterations;
     result->stop_reason = run->stop_reason;
@@ -213,7 +204,7 @@ rondo_status rondo_kmeans_fit(rondo_engine *engine, const rondo_points *points,
         .points = points,
         .options = options,
         .result = &owned->result,
-        .data = dataset_over(engine, points, options->kernel),
+        .data = space_over(engine, points, options->kernel),
         .reports = {.monitor = options->monitor, .context = options->monitor_context},
         .checkpoint_due = rondo_seconds() + CHECKPOINT_SECONDS,
     };
@@ -237,15 +228,4 @@ void rondo_kmeans_result_free(rondo_kmeans_result *result) {
     free(result->trace);
     arena_free(&((owned_result *)result)->memory);
     free(result);
-}
-
-rondo_status rondo_kmeans_distances(rondo_engine *engine, const rondo_points *points,
-                                    const rondo_kmeans_result *result, double *distances,
-                                    rondo_error *err) {
-    const dataset data = dataset_over(engine, points, result->kernel);
-    const clustering clusters = {result->k, result->dim, result->centers, result->labels};
-    RONDO_TRY(measure_clusters(&data, &clusters, &(measurement){.distances = distances}, err));
-    for (size_t row = 0; row < result->rows; row++)
-        distances[row] = sqrt(distances[row]);
-    return RONDO_OK;
 }

@@ -7,7 +7,8 @@
 #include <stdio.h>
 
 rondo_kmeans_options rondo_kmeans_defaults(size_t k) {
-    return (rondo_kmeans_options){.k = k, .max_iter = 300, .tol = 1e-6};
+    return (rondo_kmeans_options){
+        .k = k, .max_iter = 300, .tol = 1e-6, .search = RONDO_SEARCH_DEFAULT, .restarts = 1};
 }
 
 const char *rondo_kmeans_kernel(size_t index) {

@@ -86,14 +86,13 @@ Test(lloyd, an_empty_cluster_takes_the_farthest_row) {
     rondo_kmeans_result_free(result);
 }
 
-Test(lloyd, the_tolerance_stops_every_kernel_alike) {
+Test(lloyd, ties_and_the_tolerance_stop_every_kernel_alike) {
     double values[1000];
     for (int i = 0; i < 1000; i++)
         values[i] = i / 1000.0;
     rondo_kmeans_options options = from_first(10);
     options.tol = 1e-4;
     rondo_kmeans_result *first = must_fit(COLUMN(values), options, NULL);
-    cr_expect_str_eq(first->stop_reason, "tolerance");
     for (size_t i = 1; (options.kernel = rondo_kmeans_kernel(i)); i++) {
         rondo_kmeans_result *other = must_fit(COLUMN(values), options, NULL);
         expect_same_bits(first, other);

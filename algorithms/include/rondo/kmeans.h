@@ -7,20 +7,43 @@
 #define RONDO_KMEANS_MAX_K ((size_t)1 << 20)
 
 typedef enum rondo_kmeans_init {
+    RONDO_INIT_AUTO,      /**< Greedy k-means++, or two levels when k is large. */
     RONDO_INIT_KMEANS_PP, /**< Greedy k-means++. */
+    RONDO_INIT_TWO_LEVEL, /**< About sqrt(k) clusters, each of them then clustered alone. */
     RONDO_INIT_RANDOM,    /**< k rows drawn without replacement. */
     RONDO_INIT_FIRST,     /**< The first k rows. */
     RONDO_INIT_GIVEN      /**< The options' `start`. */
 } rondo_kmeans_init;
 
+typedef enum rondo_metric {
+    RONDO_EUCLIDEAN, /**< Inertia sums squared distances. */
+    RONDO_COSINE     /**< Rows and centers are normalized; distance and inertia use 1 - cos. */
+} rondo_metric;
+
+/** Values of the option `search`, beside a number of cycles. */
+enum {
+    RONDO_SEARCH_DEFAULT = -2, /**< RONDO_SEARCH_AUTO with RONDO_INIT_AUTO, else none. */
+    RONDO_SEARCH_AUTO = -1,    /**< Until swaps stop paying. */
+    RONDO_SEARCH_NONE = 0
+};
+
+/** All that labelling a row needs. A row is first scaled to (value - offset) * factor. */
+typedef struct rondo_kmeans_model {
+    size_t k, dim;
+    rondo_metric metric;
+    const double *centers;           /**< k x dim, scaled. */
+    const double *offsets, *factors; /**< Per column; both NULL if there is no scaling. */
+} rondo_kmeans_model;
+
 /** One finished round: a line of the trace. */
 typedef struct rondo_kmeans_round {
-    const char *phase; /**< "seed", "lloyd", or "final" for the round that only labels. Static. */
-    size_t number;     /**< Within the phase, from 1. */
-    int64_t centers;   /**< CENTERS: clusters that hold a row. */
-    int64_t moved;     /**< MOVED: rows that changed cluster. */
-    double change;     /**< CHANGE: the sum of weight times squared center shift. */
-    double inertia;    /**< Of the centers that the round began with; NaN if not measured. */
+    /** "seed", "search", "batch", "lloyd", "limits", or "final" for labelling alone. Static. */
+    const char *phase;
+    size_t number;   /**< Within the phase, from 1. */
+    int64_t centers; /**< CENTERS: clusters that hold a row. */
+    int64_t moved;   /**< MOVED: rows that changed cluster. */
+    double change;   /**< CHANGE: the sum of weight times squared center shift. */
+    double inertia;  /**< Of the centers that the round began with; NaN if not measured. */
     double seconds;
 } rondo_kmeans_round;
 
@@ -41,10 +64,20 @@ typedef rondo_status (*rondo_kmeans_monitor)(void *context, const rondo_kmeans_p
 typedef struct rondo_kmeans_options {
     size_t k;
     rondo_kmeans_init init;
-    const rondo_points *start; /**< k rows, for RONDO_INIT_GIVEN. */
+    const rondo_points *start; /**< k rows in the input's units, for RONDO_INIT_GIVEN. */
     size_t max_iter;           /**< Most center updates; 0 only labels the rows. */
     double tol;                /**< Stop when CHANGE is below tol times the inertia. */
     uint64_t seed;
+    int64_t search;  /**< Cycles of swap search between seeding and Lloyd's algorithm. */
+    size_t restarts; /**< Whole fits; the one of least inertia wins, the earliest on a tie. */
+
+    rondo_metric metric;
+    bool standardize;          /**< Scale each column to mean 0 and variance 1 first. */
+    const double *weights;     /**< One per row: 0, or from 1e-60 to 1e60. NULL means 1. */
+    size_t min_size, max_size; /**< Hard limits on the rows in a cluster; 0 for none. */
+    size_t fit_sample;         /**< Find the centers on this many rows; 0 for all. */
+    size_t batch_size; /**< Update the centers from mini-batches of this many rows; 0 for none. */
+
     const char *kernel; /**< An instruction set by name; NULL for the fastest. */
 
     const char *checkpoint;  /**< Path of the checkpoint; NULL for none. The caller removes it. */
@@ -58,11 +91,12 @@ typedef struct rondo_kmeans_options {
 /** Owned by the library; read it, then call rondo_kmeans_result_free. */
 typedef struct rondo_kmeans_result {
     size_t rows, dim, k;
-    double *centers; /**< k x dim. */
-    int32_t *labels; /**< Each row's nearest center. */
+    double *centers; /**< k x dim, in the input's units. */
+    rondo_kmeans_model model;
+    int32_t *labels; /**< Each row's nearest center, as far as size limits allow. */
     int64_t *sizes;  /**< Rows in each cluster. */
     double *errors;  /**< Each cluster's share of the inertia. */
-    double inertia;  /**< The sum of squared distances, over all rows, to the final centers. */
+    double inertia;  /**< Weight times squared distance (or 1 - cos), summed over all rows. */
 
     size_t iterations;       /**< Center updates. */
     const char *stop_reason; /**< "converged", "tolerance" or "max_iter". */
@@ -97,7 +131,16 @@ RONDO_API RONDO_NODISCARD rondo_status rondo_kmeans_fit(rondo_engine *engine,
 
 RONDO_API void rondo_kmeans_result_free(rondo_kmeans_result *result);
 
-/** Each row's Euclidean distance to its center, for the points that were fitted. */
+/** Label each row with the model's nearest center. Size limits play no part.
+ * @param kernel As in the options.
+ * @param distances Euclidean after scaling, or 1 - cos; may be NULL. */
+RONDO_API RONDO_NODISCARD rondo_status rondo_kmeans_assign(rondo_engine *engine,
+                                                           const rondo_kmeans_model *model,
+                                                           const rondo_points *points,
+                                                           const char *kernel, int32_t *labels,
+                                                           double *distances, rondo_error *err);
+
+/** Each row's distance to the center of its label, for the points that were fitted. */
 RONDO_API RONDO_NODISCARD rondo_status rondo_kmeans_distances(rondo_engine *engine,
                                                               const rondo_points *points,
                                                               const rondo_kmeans_result *result,

@@ -18,8 +18,10 @@ KERNEL_INLINE uint16_t bound_from_bits(int32_t bits) {
     return (uint16_t)(code < BOUND_MAX ? code : BOUND_MAX);
 }
 
+/* A negative square counts as zero. */
 KERNEL_INLINE uint16_t bound_from_square(float square) {
-    return bound_from_bits(float_bits(sqrtf(square > 0 ? square : 0) * (1 - 0x1p-20f)));
+    return bound_from_bits(float_bits(sqrtf(fabsf(square)) * (1 - 0x1p-20f)) &
+                           ~(float_bits(square) >> 31));
 }
 
 KERNEL_INLINE uint16_t bound_limit(float upper) {
@@ -34,8 +36,7 @@ KERNEL_INLINE float root_rounded_up(float square) {
     return sqrtf(square) * (1 + 0x1p-22f);
 }
 
-KERNEL_INLINE void bound_lower_to(uint16_t *bound, float square) {
-    const uint16_t code = bound_from_square(square);
+KERNEL_INLINE void bound_lower_to(uint16_t *bound, uint16_t code) {
     *bound = code < *bound ? code : *bound;
 }
 
@@ -73,16 +74,41 @@ static void loosen_bounds(const panel_block *block, const center_set *centers,
     }
 }
 
-/* List the rows whose bound is below their limit. A limit of 0 leaves a row out. */
-KERNEL_INLINE size_t list_below(const uint16_t *bounds, const uint16_t *limits, size_t capacity,
-                                uint16_t *list) {
-    size_t count = 0;
-    for (size_t base = 0; base < capacity; base += 64) {
-        uint64_t mask = below_mask(bounds + base, limits + base);
-        if (base + 32 < capacity)
-            mask |= (uint64_t)below_mask(bounds + base + 32, limits + base + 32) << 32;
-        for (; mask; mask &= mask - 1)
-            list[count++] = (uint16_t)(base + (size_t)__builtin_ctzll(mask));
+/* Append base + i for each set bit i. Dense masks go four bits at a time, without a branch to
+ * mispredict; that may write up to three entries past the end. */
+KERNEL_INLINE size_t append_bits(uint64_t mask, size_t base, uint16_t *list, size_t count) {
+    typedef uint16_t four __attribute__((vector_size(4 * sizeof(uint16_t))));
+    static const four PLACES[16] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
+                                    {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
+                                    {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    if (!mask)
+        return count;
+    four start = (uint16_t)base - (four){0};
+    UNROLLED for (size_t shift = 0; shift < 64; shift += 4) {
+        const unsigned bits = mask >> shift & 15;
+        const four places = PLACES[bits] + start;
+        memcpy(list + count, &places, sizeof places);
+        count += (size_t)__builtin_popcount(bits);
+        start += 4;
     }
     return count;
+}
+
+/* List the rows whose bound is below their limit. A limit of 0 leaves a row out. */
+static size_t list_below(const uint16_t *bounds, const uint16_t *limits, size_t capacity,
+                         uint16_t *list) {
+    uint64_t masks[PANEL_MAX_ROWS / 64];
+    size_t count = 0;
+    for (size_t base = 0; base < capacity; base += 64)
+        masks[base / 64] = below_mask(bounds + base, limits + base) |
+                           (uint64_t)below_mask(bounds + base + 32, limits + base + 32) << 32;
+    for (size_t base = 0; base < capacity; base += 64)
+        count = append_bits(masks[base / 64], base, list, count);
+    return count;
+}
+
+/* List the rows whose flag is not zero. */
+static size_t list_set(const uint16_t *flags, size_t capacity, uint16_t *list) {
+    static const uint16_t ZEROS[PANEL_MAX_ROWS];
+    return list_below(ZEROS, flags, capacity, list);
 }

@@ -99,15 +99,8 @@ static void encode_rows(const row_view *view, const working_frame *frame, size_t
     }
 }
 
-KERNEL_INLINE bool has_code(row_terms terms) {
-    return (terms.unit_and_angle & ANGLE_MASK) != ANGLE_MASK;
-}
-
-KERNEL_INLINE code_terms unpack_terms(row_terms terms) {
-    code_terms unpacked = {terms.length, 0,
-                           (float)(terms.unit_and_angle & ANGLE_MASK) * ANGLE_UNIT};
-    memcpy(&unpacked.unit, &terms.unit_and_angle, sizeof unpacked.unit); /* the angle is noise */
-    return unpacked;
+KERNEL_INLINE bool has_code(uint32_t unit_and_angle) {
+    return (unit_and_angle & ANGLE_MASK) != ANGLE_MASK;
 }
 
 /* A panel's codes are, for each segment, the accumulators' starting values and then its steps. */
@@ -145,6 +138,9 @@ static void pack_code(const float *working, size_t dim, uint8_t *code, uint8_t *
     terms->length[lane] = found.length;
     terms->unit[lane] = found.unit;
     terms->angle[lane] = found.angle;
+    terms->scale[lane] = found.length * found.unit;
+    terms->longest = fmaxf(lane ? terms->longest : 0, found.length);
+    terms->widest_angle = fmaxf(lane ? terms->widest_angle : 0, found.angle);
     terms->low_square[lane] = square - slack;
     terms->high_square[lane] = square + slack;
 }

@@ -35,6 +35,7 @@ typedef struct row_view {
     const double *offsets, *factors; /**< Per column, both or neither. */
     const double *row_factors;       /**< May be NULL. */
     const double *weights;           /**< NULL means 1. */
+    bool squared;                    /**< Square each value after scaling: for variances. */
 } row_view;
 
 static inline bool view_is_transformed(const row_view *view) {
@@ -99,8 +100,10 @@ typedef struct row_move {
 typedef struct panel_terms {
     _Alignas(CACHE_LINE) float length[PANEL];
     float unit[PANEL], angle[PANEL];
+    float scale[PANEL]; /**< length * unit */
     float low_square[PANEL], high_square[PANEL];
     float padding[PANEL]; /**< 0, or infinity for an unused slot. */
+    float longest, widest_angle;
 } panel_terms;
 
 /** One round's centers. Near ones share a panel, and a group of panels shares a row's bound. */
@@ -134,7 +137,7 @@ static inline size_t code_size(size_t dim) {
 /** A run of rows and the bounds that they keep between rounds. Pointers are to its first row. */
 typedef struct panel_block {
     size_t first, count;
-    size_t capacity;      /**< A multiple of 32, at most PANEL_MAX_ROWS. */
+    size_t capacity;      /**< A multiple of 64, at most PANEL_MAX_ROWS. */
     const uint8_t *codes; /**< NULL without the 8-bit filter. */
     const row_terms *terms;
     const int32_t *labels; /**< All NO_CENTER before the first round. */
@@ -143,11 +146,11 @@ typedef struct panel_block {
     uint8_t *wants_floats; /**< 8 bits left this row too many candidates. */
 } panel_block;
 
-/** A center that is nearer to a row than any before it. */
-typedef struct nearer_pair {
+/** A row, a center, and the reference distance between them. */
+typedef struct row_pair {
     uint32_t row, center; /**< The row counts from the block's first. */
     double distance;
-} nearer_pair;
+} row_pair;
 
 /* ---- Boxes ---- */
 
@@ -232,7 +235,7 @@ typedef struct kernel_ops {
     /** For at most PANEL centers, list the pairs whose distance is below `nearest[row]`, and
      * return their number. The block needs no labels or bounds. */
     size_t (*find_nearer)(assignment *work, const panel_block *block, const double *nearest,
-                          nearer_pair *pairs);
+                          row_pair *pairs);
 
     size_t (*box_scratch)(size_t rows, size_t dim, size_t k);
     void (*build_boxes)(const row_view *view, const working_frame *frame, const cell_grid *cells,

@@ -1,5 +1,7 @@
 /* Reading rows of any type, their ranges, and the reference distance. */
 
+enum { PREFETCH_DISTANCE = 2048 }; /* bytes */
+
 KERNEL_INLINE size_t stored_row_size(const row_view *view) {
     const rondo_type type = view->matrix.type;
     const size_t size = type == RONDO_FLOAT32   ? 4
@@ -53,6 +55,8 @@ static void read_row(const row_view *view, size_t row, double *restrict values) 
     if (view->factors)
         for (size_t j = 0; j < dim; j++)
             values[j] = (values[j] - view->offsets[j]) * view->factors[j];
+    for (size_t j = 0; view->squared && j < dim; j++)
+        values[j] *= values[j];
     if (view->row_factors) {
         const double factor = view->row_factors[row];
         for (size_t j = 0; j < dim; j++)
@@ -120,11 +124,15 @@ KERNEL_INLINE quad quad_up_to(const void *values, bool wide, size_t j, size_t di
 }
 
 /* The reference distance: column j goes into accumulator j mod 16, and accumulator i then takes
- * in i + 8, i + 4, i + 2 and i + 1. Adding the zeros of padding changes nothing. */
-KERNEL_INLINE double distance_as(const void *row, bool wide, const double *center, size_t dim) {
+ * in i + 8, i + 4, i + 2 and i + 1. Adding the zeros of padding changes nothing.
+ * A row that is needed soon, `ahead`, is fetched along the way. */
+KERNEL_INLINE double distance_as(const void *row, bool wide, const double *center, size_t dim,
+                                 const char *ahead) {
     quad sums[4] = {{0}};
     size_t j = 0;
     for (; j + 16 <= dim; j += 16) {
+        if (ahead)
+            prefetch_bytes(ahead + j * (wide ? 8 : 4), wide ? 128 : 64);
         UNROLLED for (size_t q = 0; q < 4; q++) {
             const quad gap = quad_at(row, wide, j + q * QUAD) - quad_load(center + j + q * QUAD);
             sums[q] += gap * gap;
@@ -142,17 +150,31 @@ KERNEL_INLINE double distance_as(const void *row, bool wide, const double *cente
 }
 
 static double distance(const double *a, const double *b, size_t dim) {
-    return distance_as(a, true, b, dim);
+    return distance_as(a, true, b, dim, NULL);
 }
 
-static double narrow_distance(const float *row, const double *center, size_t dim) {
-    return distance_as(row, false, center, dim);
-}
-
-KERNEL_INLINE double row_distance(const row_reader *reader, size_t row, const double *center) {
+KERNEL_INLINE double row_distance(const row_reader *reader, size_t dim, size_t row,
+                                  const double *center, size_t row_ahead) {
+    const char *ahead = reader->in_place ? reader->in_place + row_ahead * reader->row_size : NULL;
+    if (!ahead || dim < 16)
+        prefetch_row(reader->view, row_ahead);
     const void *values = fetch_rows(reader, row, 1);
-    return reader->wide ? distance(values, center, reader->dim)
-                        : narrow_distance(values, center, reader->dim);
+    return reader->wide ? distance_as(values, true, center, dim, ahead)
+                        : distance_as(values, false, center, dim, ahead);
+}
+
+KERNEL_INLINE size_t rows_ahead(const row_reader *reader) {
+    return size_clamp(PREFETCH_DISTANCE / reader->row_size, 2, 16);
+}
+
+static void measure_pairs(const assignment *work, size_t first, row_pair *pairs, size_t count) {
+    const row_reader reader = reader_of(work->view, work->spare);
+    const double *centers = work->centers->values;
+    const size_t stride = work->centers->stride, ahead = rows_ahead(&reader);
+    for (size_t i = 0; i < count; i++)
+        pairs[i].distance = row_distance(&reader, reader.dim, first + pairs[i].row,
+                                         centers + pairs[i].center * stride,
+                                         first + pairs[size_min(i + ahead, count - 1)].row);
 }
 
 /* Calls `function` with a constant first argument for the few-dimension shapes. */
@@ -181,9 +203,10 @@ KERNEL_INLINE void distances_as(size_t dim, const row_reader *reader, size_t fir
                                 double *out) {
     for (size_t i = 0; i < count; i++) {
         const void *row = fetch_rows(reader, first + i, 1);
+        const char *ahead = reader->in_place ? (const char *)row + PREFETCH_DISTANCE : NULL;
         const double *center = centers + (size_t)labels[i] * stride;
-        out[i] = reader->wide ? distance_as(row, true, center, dim)
-                              : distance_as(row, false, center, dim);
+        out[i] = reader->wide ? distance_as(row, true, center, dim, ahead)
+                              : distance_as(row, false, center, dim, ahead);
     }
 }
 

@@ -31,89 +31,157 @@ KERNEL_INLINE quad_pair two_product(quad a, quad b) {
                                     x.low * y.low};
 }
 
+/* The sums that a row leaves and joins; `ends` says, as a constant, which of them exist. */
+typedef struct passage {
+    int64_t *from, *to;
+    enum { LEAVES = 1, JOINS = 2 } ends;
+} passage;
+
 /* Adding a rounder leaves the nearest whole number of units in the low bits of the sum, and the
  * remainder is exact. The grid reaches down to the column's last bit, so nothing is left over. */
 KERNEL_INLINE void move_quad(quad value, const double *rounders, size_t first, size_t limbs,
-                             int64_t *from, int64_t *to) {
-    for (size_t at = first * QUAD; at < (first + limbs) * QUAD; at += QUAD) {
+                             passage way) {
+    for (size_t limb = 0; limb < limbs; limb++) {
+        const size_t at = (first + limb) * QUAD;
         const quad rounder = quad_load(rounders + at), rounded = value + rounder;
         const quad_bits digit = (quad_bits)rounded - (quad_bits)rounder;
         value -= rounded - rounder;
-        if (to)
-            quad_store(to + QUAD + at, (quad)((quad_bits)quad_load(to + QUAD + at) + digit));
-        if (from)
-            quad_store(from + QUAD + at, (quad)((quad_bits)quad_load(from + QUAD + at) - digit));
+        if (way.ends & JOINS)
+            quad_store(way.to + QUAD + at,
+                       (quad)((quad_bits)quad_load(way.to + QUAD + at) + digit));
+        if (way.ends & LEAVES)
+            quad_store(way.from + QUAD + at,
+                       (quad)((quad_bits)quad_load(way.from + QUAD + at) - digit));
     }
 }
 
-/* `limbs` is the grid's common_limbs, as a constant. */
+/* `limbs` is the grid's common_limbs, as a constant. The row `ahead` is fetched along the way. */
 KERNEL_INLINE void move_row(const void *row, bool wide, size_t dim, const sum_grid *grid,
-                            size_t limbs, int64_t *from, int64_t *to) {
+                            size_t limbs, passage way, const char *ahead) {
     const double *rounders = grid->rounders;
     const size_t *starts = grid->first_limb;
     size_t q = 0;
-    for (; q < dim / QUAD; q++)
-        move_quad(quad_at(row, wide, q * QUAD), rounders, limbs ? q * limbs : starts[q],
-                  limbs ? limbs : starts[q + 1] - starts[q], from, to);
-    if (dim % QUAD)
+    for (; limbs && q + 4 <= dim / QUAD; q += 4) {
+        prefetch_bytes(ahead + q * QUAD * (wide ? 8 : 4), wide ? 128 : 64);
+        UNROLLED for (size_t i = 0; i < 4; i++) {
+            move_quad(quad_at(row, wide, (q + i) * QUAD), rounders, (q + i) * limbs, limbs, way);
+        }
+    }
+    for (; q * QUAD < dim; q++) {
+        __builtin_prefetch(ahead + q * QUAD * (wide ? 8 : 4));
         move_quad(quad_up_to(row, wide, q * QUAD, dim), rounders, limbs ? q * limbs : starts[q],
-                  limbs ? limbs : starts[q + 1] - starts[q], from, to);
+                  limbs ? limbs : starts[q + 1] - starts[q], way);
+    }
 }
 
-static void move_weighted_row(const void *row, bool wide, size_t dim, double weight,
-                              const sum_grid *grid, int64_t *from, int64_t *to) {
+KERNEL_INLINE void move_weighted_row(const void *row, bool wide, size_t dim, double weight,
+                                     const sum_grid *grid, passage way, const char *ahead) {
     const size_t *starts = grid->first_limb, last = grid->quads;
+    uint64_t bits;
+    memcpy(&bits, &weight, sizeof bits);
+    const bool exact = bits << 12 == 0 && weight >= 1; /* a power of two that cannot underflow */
     for (size_t q = 0; q < last; q++) {
-        const quad_pair product =
-            two_product(quad_up_to(row, wide, q * QUAD, dim), quad_splat(weight));
-        move_quad(product.high, grid->rounders, starts[q], starts[q + 1] - starts[q], from, to);
-        move_quad(product.low, grid->rounders, starts[q], starts[q + 1] - starts[q], from, to);
+        __builtin_prefetch(ahead + q * QUAD * (wide ? 8 : 4));
+        const quad value = quad_up_to(row, wide, q * QUAD, dim);
+        const size_t limbs = starts[q + 1] - starts[q];
+        move_quad(value * weight, grid->rounders, starts[q], limbs, way);
+        if (!exact)
+            move_quad(two_product(value, quad_splat(weight)).low, grid->rounders, starts[q], limbs,
+                      way);
     }
     move_quad(quad_splat(weight), grid->rounders, starts[last], starts[last + 1] - starts[last],
-              from, to);
+              way);
 }
 
-KERNEL_INLINE void move_plain_row(const void *row, bool wide, size_t dim, const sum_grid *grid,
-                                  int64_t *from, int64_t *to) {
-    if (grid->common_limbs == 1)
-        move_row(row, wide, dim, grid, 1, from, to);
+KERNEL_INLINE void move_one(const row_reader *reader, bool wide, size_t dim, const sum_grid *grid,
+                            const double *weights, size_t row, passage way, const char *ahead) {
+    if (way.ends & LEAVES)
+        way.from[0]--;
+    if (way.ends & JOINS)
+        way.to[0]++;
+    const void *values = fetch_rows(reader, row, 1);
+    if (weights)
+        move_weighted_row(values, wide, dim, weights[row], grid, way, ahead);
+    else if (grid->common_limbs == 1)
+        move_row(values, wide, dim, grid, 1, way, ahead);
     else if (grid->common_limbs == 2)
-        move_row(row, wide, dim, grid, 2, from, to);
+        move_row(values, wide, dim, grid, 2, way, ahead);
     else
-        move_row(row, wide, dim, grid, 0, from, to);
+        move_row(values, wide, dim, grid, 0, way, ahead);
 }
 
-KERNEL_INLINE void move_rows_as(size_t dim, const row_reader *reader, const sum_grid *grid,
+KERNEL_INLINE void move_rows_as(bool wide, const row_reader *reader, const sum_grid *grid,
                                 const row_move *moves, size_t count, int64_t *sums) {
     const double *weights = reader->view->weights;
-    const size_t ahead = dim <= 16 ? 16 : dim <= 128 ? 4 : 1;
+    const char *stored = reader->view->matrix.data;
+    const size_t lead = rows_ahead(reader), dim = reader->dim;
     for (size_t i = 0; i < count; i++) {
-        if (i + ahead < count)
-            prefetch_row(reader->view, moves[i + ahead].row);
         const row_move move = moves[i];
+        const char *ahead = stored + moves[size_min(i + lead, count - 1)].row * reader->row_size;
         if (weights && weights[move.row] == 0)
             continue;
-        int64_t *from = move.from == NO_CENTER ? NULL : sums + (size_t)move.from * grid->width;
-        int64_t *to = move.to == NO_CENTER ? NULL : sums + (size_t)move.to * grid->width;
-        if (from)
-            from[0]--;
-        if (to)
-            to[0]++;
-        const void *row = fetch_rows(reader, move.row, 1);
-        if (weights)
-            move_weighted_row(row, reader->wide, dim, weights[move.row], grid, from, to);
-        else if (reader->wide)
-            move_plain_row(row, true, dim, grid, from, to);
+        int64_t *from = sums + (move.from == NO_CENTER ? 0 : (size_t)move.from * grid->width);
+        int64_t *to = sums + (move.to == NO_CENTER ? 0 : (size_t)move.to * grid->width);
+        if (move.from == NO_CENTER)
+            move_one(reader, wide, dim, grid, weights, move.row, (passage){from, to, JOINS}, ahead);
+        else if (move.to == NO_CENTER)
+            move_one(reader, wide, dim, grid, weights, move.row, (passage){from, to, LEAVES},
+                     ahead);
         else
-            move_plain_row(row, false, dim, grid, from, to);
+            move_one(reader, wide, dim, grid, weights, move.row,
+                     (passage){from, to, LEAVES | JOINS}, ahead);
     }
+}
+
+/* Rows of one quad and two limbs, where the loop above would cost more than its work. A batch is
+ * gathered first, so that its cache misses overlap. */
+KERNEL_INLINE void move_short_rows(size_t dim, bool wide, const void *rows, const double *rounders,
+                                   const row_move *moves, size_t count, int64_t *sums) {
+    enum { BATCH = 64, LIMBS = 2, WIDTH = (LIMBS + 1) * QUAD };
+    quad values[BATCH];
+    for (; count; moves += size_min(BATCH, count), count -= size_min(BATCH, count)) {
+        for (size_t i = 0; i < size_min(BATCH, count); i++)
+            values[i] =
+                quad_up_to((const char *)rows + moves[i].row * dim * (wide ? 8 : 4), wide, 0, dim);
+        for (size_t i = 0; i < size_min(BATCH, count); i++) {
+            const row_move move = moves[i];
+            if (move.to != NO_CENTER) {
+                int64_t *to = sums + (size_t)move.to * WIDTH;
+                to[0]++;
+                move_quad(values[i], rounders, 0, LIMBS, (passage){.to = to, .ends = JOINS});
+            }
+            if (move.from != NO_CENTER) {
+                int64_t *from = sums + (size_t)move.from * WIDTH;
+                from[0]--;
+                move_quad(values[i], rounders, 0, LIMBS, (passage){.from = from, .ends = LEAVES});
+            }
+        }
+    }
+}
+
+static __attribute__((noinline)) void move_short(const row_reader *reader, const sum_grid *grid,
+                                                 const row_move *moves, size_t count,
+                                                 int64_t *sums) {
+    double rounders[2 * QUAD];
+    memcpy(rounders, grid->rounders, sizeof rounders);
+    if (reader->wide)
+        WITH_SMALL_DIM(reader->dim, move_short_rows, true, reader->in_place, rounders, moves, count,
+                       sums);
+    else
+        WITH_SMALL_DIM(reader->dim, move_short_rows, false, reader->in_place, rounders, moves,
+                       count, sums);
 }
 
 static void move_rows(const row_view *view, const sum_grid *grid, const row_move *moves,
                       size_t count, int64_t *sums, void *spare) {
     const row_reader reader = reader_of(view, spare);
     const sum_grid local = *grid; /* the sums could alias the original */
-    WITH_SMALL_DIM(reader.dim, move_rows_as, &reader, &local, moves, count, sums);
+    if (grid->quads == 1 && grid->common_limbs == 2 && reader.in_place && !view->weights)
+        move_short(&reader, grid, moves, count, sums);
+    else if (reader.wide)
+        move_rows_as(true, &reader, &local, moves, count, sums);
+    else
+        move_rows_as(false, &reader, &local, moves, count, sums);
 }
 
 /* A limb's value, as its upper and lower 32 bits, which doubles hold exactly. */

@@ -36,11 +36,29 @@ KERNEL_INLINE size_t working_stride(size_t dim) {
     return size_round_up(dim, LANES);
 }
 
-/* One row or center, padded with zeros to whole vectors. */
-KERNEL_INLINE void to_padded_working(const working_frame *frame, const void *values, bool wide,
-                                     size_t dim, float *out) {
-    v_store(out + working_stride(dim) - LANES, (v_float){0});
-    to_working(frame, values, wide, dim, out);
+/* One row or center, padded with zeros to whole vectors. The lanes of the result add up to at least
+ * its squared length. */
+KERNEL_INLINE v_float to_padded_working(const working_frame *frame, const void *values, bool wide,
+                                        size_t dim, float *out) {
+    v_float squares = {0};
+    if (wide || dim < LANES) {
+        v_store(out + working_stride(dim) - LANES, squares);
+        to_working(frame, values, wide, dim, out);
+        for (size_t j = 0; j < dim; j += LANES)
+            squares = v_fma(v_load(out + j), v_load(out + j), squares);
+        return squares;
+    }
+    if (dim % LANES)
+        v_store(out + working_stride(dim) - LANES, squares);
+    for (size_t done = 0; done < dim; done += LANES) {
+        const size_t j = size_min(done, dim - LANES); /* an overlap only overstates the squares */
+        const v_float gap = v_load((const float *)values + j) - v_load(frame->narrow_origin + j);
+        const v_float value =
+            v_max(v_min(gap * (float)frame->scale, v_splat(CLAMP)), v_splat(-CLAMP));
+        v_store(out + j, value);
+        squares = v_fma(value, value, squares);
+    }
+    return squares;
 }
 
 /* Let F be the float32 sum of squared differences between a row x and a center c, and D their true

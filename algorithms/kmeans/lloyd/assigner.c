@@ -17,7 +17,8 @@ static size_t most_groups(const dataset *data) {
     if (data->most_groups)
         return data->most_groups;
     const double rows = (double)data->rows, dim = (double)data->dim;
-    const double kept = dim + sizeof(row_terms) + sizeof(int32_t) + sizeof(float) + 1;
+    const double kept =
+        (data->codes ? dim + sizeof(row_terms) : 0) + sizeof(int32_t) + sizeof(float) + 1;
     const double spare = 0.6 * dim * sizeof(float) - kept - PROCESS_BYTES / rows;
     const double fitting = fmax(spare, FREE_BOUND_BYTES / rows) / sizeof(uint16_t);
     return size_max((size_t)fitting, data->dim < 32 ? 64 : 8);
@@ -119,7 +120,9 @@ assignment assigner_assign(const assigner *self, const rondo_block *block, void 
         assign_by_boxes(self, block, &work);
     else
         assign_by_panels(self, block, &work);
+    int32_t *restrict labels = self->labels;
+    const row_move *restrict moves = work.moves;
     for (size_t i = 0; i < work.move_count; i++)
-        self->labels[work.moves[i].row] = work.moves[i].to;
+        labels[moves[i].row] = moves[i].to;
     return work;
 }

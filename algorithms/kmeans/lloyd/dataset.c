@@ -23,11 +23,13 @@ typedef struct survey_partial {
     column_range ranges[]; /* per column, then the weights' */
 } survey_partial;
 
-static void name_row(const dataset *data, size_t row, char *text, size_t size) {
+row_place dataset_place(const dataset *data, size_t row) {
+    row_place place;
     if (data->namer.name)
-        data->namer.name(data->namer.context, row, text, size);
+        data->namer.name(data->namer.context, row, place.text, sizeof place.text);
     else
-        snprintf(text, size, "row %zu", row + 1);
+        snprintf(place.text, sizeof place.text, "row %zu", row + 1);
+    return place;
 }
 
 rondo_status dataset_check_values(const dataset *data, size_t first, size_t count, double limit,
@@ -44,16 +46,15 @@ rondo_status dataset_check_values(const dataset *data, size_t first, size_t coun
             j++;
         if (j == dim)
             continue;
-        char place[768];
-        name_row(data, row, place, sizeof place);
+        const row_place place = dataset_place(data, row);
         if (isfinite(values[j]))
             status = rondo_fail(err, RONDO_EDATA,
                                 "%s, column %zu: %g is too large: squared distances would overflow "
                                 "float64; rescale the values to below %.0e",
-                                place, j + 1, values[j], limit);
+                                place.text, j + 1, values[j], limit);
         else
-            status = rondo_fail(err, RONDO_EDATA, "%s, column %zu: the value is %s", place, j + 1,
-                                isnan(values[j]) ? "NaN" : "infinite");
+            status = rondo_fail(err, RONDO_EDATA, "%s, column %zu: the value is %s", place.text,
+                                j + 1, isnan(values[j]) ? "NaN" : "infinite");
     }
     free(values);
     return status;
@@ -72,7 +73,7 @@ static rondo_status check_range(const dataset *data, rondo_error *err) {
     }
     if (largest > dataset_value_limit(data))
         return dataset_check_values(data, 0, data->rows, dataset_value_limit(data), err);
-    if (spread > 0 && spread < LEAST_SPREAD)
+    if (spread > 0 && spread < LEAST_SPREAD && !data->near_rows_allowed)
         return rondo_fail(err, RONDO_EDATA,
                           "the rows differ by at most %g: squared distances would underflow "
                           "float64; rescale the values",
@@ -140,7 +141,7 @@ static rondo_status keep_ranges(rondo_task *task, size_t reducer) {
 static filter_kind choose_filter(size_t dim, size_t k) {
     if (dim <= 4 || (dim <= BOX_MAX_DIM && k <= 128))
         return FILTER_BOXES;
-    return dim > BOX_MAX_DIM && dim <= BYTES_MAX_DIM ? FILTER_BYTES : FILTER_FLOATS;
+    return dim > 32 && dim <= BYTES_MAX_DIM ? FILTER_BYTES : FILTER_FLOATS;
 }
 
 /* Longer splits make tighter boxes; enough of them keep the threads level. */
@@ -181,6 +182,7 @@ rondo_status dataset_prepare(dataset *data, size_t k, rondo_error *err) {
         .combine = combine_ranges,
         .reduce = keep_ranges,
     };
+    data->zeros = arena_alloc(&data->memory, dim, sizeof(double));
     data->ranges = arena_alloc(&data->memory, dim + 1, sizeof *data->ranges);
     if (data->filter == FILTER_BYTES) {
         data->codes = arena_alloc(&data->memory, rows, code_size(dim));
@@ -214,9 +216,10 @@ size_t dataset_scan_rows(const dataset *data) {
 }
 
 size_t dataset_block_rows(const dataset *data) {
-    enum { CODE_BYTES = 256 << 10 }; /* a block's codes stay in L2 while the panels pass */
-    const size_t rows = size_min(CODE_BYTES / data->dim, size_max(data->rows / 16, 256));
-    return size_clamp(rows / 32 * 32, 96, PANEL_MAX_ROWS);
+    enum { CODE_BYTES = 320 << 10 }; /* a block's codes stay in L2 while the panels pass */
+    const size_t rows = size_min(CODE_BYTES / (data->dim * (data->codes ? 1 : sizeof(float))),
+                                 size_max(data->rows / 16, 256));
+    return size_clamp(rows / 64 * 64, 128, PANEL_MAX_ROWS);
 }
 
 panel_block dataset_panel_block(const dataset *data, const rondo_block *block) {

@@ -9,6 +9,9 @@
 
 #define DATASET_MAX_ROWS ((size_t)UINT32_MAX)
 
+/** A shorter vector cannot be normalized with full precision. */
+#define LEAST_SQUARED_LENGTH 0x1p-900
+
 /** The choice changes the speed, never the result. */
 typedef enum filter_kind {
     FILTER_AUTO,
@@ -29,13 +32,16 @@ typedef struct dataset {
     const kernel_ops *kernel;
     row_view view;
     filter_kind filter;
-    row_namer namer;    /**< May be empty. */
-    size_t most_groups; /**< Bounds that a row may keep; 0 goes by memory. */
-    bool derived;       /**< Its rows come from a dataset whose range has been checked. */
+    row_namer namer;        /**< May be empty. */
+    size_t most_groups;     /**< Bounds that a row may keep; 0 goes by memory. */
+    bool derived;           /**< Its rows come from a dataset whose range has been checked. */
+    bool near_rows_allowed; /**< The rows are never measured against each other. */
+    bool spherical;         /**< Centers are kept at length 1. */
 
     /* Set by dataset_prepare. */
     size_t rows, dim;
     working_frame frame;
+    const double *zeros;  /**< A row of them. */
     column_range *ranges; /**< Per column, then the weights'. */
     sum_grid grid;
     uint8_t *codes; /**< FILTER_BYTES */
@@ -57,7 +63,7 @@ rondo_source dataset_source(const dataset *data, size_t split_rows);
 /** Rows in a split for a job that reads each row once, in order. */
 size_t dataset_scan_rows(const dataset *data);
 
-/** Rows in a split for the panel filters: a multiple of 32. */
+/** Rows in a split for the panel filters: a multiple of 64. */
 size_t dataset_block_rows(const dataset *data);
 
 /** A block for the panel filters, without labels or bounds. */
@@ -66,6 +72,13 @@ panel_block dataset_panel_block(const dataset *data, const rondo_block *block);
 static inline double dataset_weight(const dataset *data, size_t row) {
     return data->view.weights ? data->view.weights[row] : 1;
 }
+
+typedef struct row_place {
+    char text[768];
+} row_place;
+
+/** Where a row came from, for a message. */
+row_place dataset_place(const dataset *data, size_t row);
 
 /** Refuse the first value of these rows that is not finite or exceeds `limit` in magnitude. */
 RONDO_NODISCARD rondo_status dataset_check_values(const dataset *data, size_t first, size_t count,

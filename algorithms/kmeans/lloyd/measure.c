@@ -48,8 +48,9 @@ static rondo_status add_errors(rondo_task *task, const rondo_block *block) {
     const int32_t *labels = job->clusters->labels + block->first;
     cluster_total *totals = task->partial;
     for (size_t i = 0, count = block->count; i < count; i++) {
-        totals[labels[i]].size++;
-        exact_sum_add(&totals[labels[i]].error,
+        cluster_total *total = &totals[labels[i]];
+        total->size++;
+        exact_sum_add(&total->error,
                       weights ? weights[block->first + i] * distances[i] : distances[i]);
     }
     for (size_t i = 0; weights && job->out->weights && i < block->count; i++)

@@ -1,6 +1,7 @@
 #include "round.h"
 
 #include "center_file.h"
+#include "means.h"
 
 #include <string.h>
 
@@ -101,9 +102,9 @@ static rondo_status update_centers(rondo_task *task, size_t reducer) {
     for (size_t center = first; center < end; center++) {
         const int64_t *sum = run->sums + center * data->grid.width;
         occupied += sum[0] != 0;
-        if (!sum[0] || !changed[center - first])
+        const double weight = changed[center - first] ? means_finish(data, sum, mean) : 0;
+        if (weight == 0)
             continue;
-        const double weight = data->kernel->mean(&data->grid, data->view.weights, sum, mean);
         const double *old = center_values(&run->rows.centers, center);
         rondo_count_real(task, KMEANS_COUNTERS, "CHANGE",
                          weight * data->kernel->distance(mean, old, data->dim));

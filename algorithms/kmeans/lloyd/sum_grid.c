@@ -51,7 +51,7 @@ rondo_status sum_grid_plan(dataset *data, rondo_error *err) {
     grid->first_limb = arena_alloc(&data->memory, all_quads + 1, sizeof *grid->first_limb);
     RONDO_TRY(arena_check(&data->memory, "the sums", err));
 
-    size_t most = 0;
+    size_t most = all_quads == 1 ? 2 : 1; /* the kernels' path for short rows */
     for (size_t q = 0; q < all_quads; q++)
         most = size_max(most, limbs_needed(data, q));
     grid->common_limbs = most <= 2 ? most : 0;

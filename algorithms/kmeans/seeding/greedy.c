@@ -135,14 +135,14 @@ static rondo_status draw_candidates(greedy *self, rondo_error *err) {
 }
 
 static size_t pairs_size(const greedy *self) {
-    return self->split_rows * PANEL * sizeof(nearer_pair);
+    return self->split_rows * PANEL * sizeof(row_pair);
 }
 
 static rondo_status try_candidates(rondo_task *task, const rondo_block *block) {
     const greedy *self = task->context;
     const dataset *data = self->data;
     catch_up(self, block->split, task->scratch);
-    nearer_pair *pairs = (nearer_pair *)((char *)task->scratch + spare_size(data->dim));
+    row_pair *pairs = (row_pair *)((char *)task->scratch + spare_size(data->dim));
     assignment work = {.view = &data->view,
                        .frame = &data->frame,
                        .centers = &self->candidates,
@@ -154,7 +154,7 @@ static rondo_status try_candidates(rondo_task *task, const rondo_block *block) {
 
     int64_t *gains = memset(self->masses[block->split].gains, 0, PANEL * sizeof *gains);
     memset(self->nearer + block->first, 0, block->count * sizeof *self->nearer);
-    for (const nearer_pair *pair = pairs; pair < pairs + count; pair++) {
+    for (const row_pair *pair = pairs; pair < pairs + count; pair++) {
         const size_t row = block->first + pair->row;
         self->nearer[row] |= (uint16_t)(1u << pair->center);
         gains[pair->center] +=

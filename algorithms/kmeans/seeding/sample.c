@@ -36,8 +36,11 @@ static rondo_status copy_rows(rondo_task *task, const rondo_block *block) {
 
 rondo_status sample_rows(const dataset *data, const uint32_t *rows, size_t count,
                          const double *boosts, size_t k, dataset *sample, rondo_error *err) {
-    *sample = (dataset){
-        .engine = data->engine, .kernel = data->kernel, .view = data->view, .derived = true};
+    *sample = (dataset){.engine = data->engine,
+                        .kernel = data->kernel,
+                        .view = data->view,
+                        .derived = true,
+                        .spherical = data->spherical};
     arena *memory = &sample->memory;
     copying state = {data, rows, boosts,
                      .row_size = data->dim * rondo_type_size(data->view.matrix.type)};

@@ -6,11 +6,12 @@
 #define KERNEL_NAME "avx2"
 enum { TILE_ROWS = 6, CODE_LIMIT = 90, CODE_OFFSET = 90, SEGMENT_STEPS = 16 };
 
+/* With intrinsics GCC adds a register move to each sum, and all 16 registers are in use. */
 KERNEL_INLINE v_int v_dot(v_int sum, v_int row, v_int centers) {
-    sum =
-        (v_int)_mm256_add_epi16((__m256i)sum, _mm256_maddubs_epi16((__m256i)row, (__m256i)centers));
-    /* Keeps GCC from regrouping the sums, which spills them: all 16 registers are in use. */
-    __asm__("" : "+x"(sum));
+    v_int products;
+    __asm__("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0"
+            : "+x"(sum), "=&x"(products)
+            : "x"(row), "x"(centers));
     return sum;
 }
 

@@ -30,6 +30,15 @@ KERNEL_INLINE float v_least(v_float value) {
     return least_of_8(_mm256_min_ps(lower_half(value), upper_half(value)));
 }
 
+KERNEL_INLINE v_float v_least_of_each(const v_float *in) {
+    __m256 halves[LANES];
+    UNROLLED for (size_t i = 0; i < LANES; i++) {
+        halves[i] = _mm256_min_ps(lower_half(in[i]), upper_half(in[i]));
+    }
+    const __m512i low = _mm512_castsi256_si512((__m256i)least_of_each_of_8(halves));
+    return (v_float)_mm512_inserti64x4(low, (__m256i)least_of_each_of_8(halves + 8), 1);
+}
+
 KERNEL_INLINE float v_total(v_float value) {
     return total_of_8(_mm256_add_ps(lower_half(value), upper_half(value)));
 }

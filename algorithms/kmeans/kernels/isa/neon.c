@@ -23,6 +23,10 @@ KERNEL_INLINE float v_least(v_float value) {
     return vminvq_f32(value);
 }
 
+KERNEL_INLINE v_float v_least_of_each(const v_float *in) {
+    return vpminq_f32(vpminq_f32(in[0], in[1]), vpminq_f32(in[2], in[3]));
+}
+
 KERNEL_INLINE uint32_t v_mask(v_int where) {
     return (uint32_t)vaddvq_s32(where & (v_int){1, 2, 4, 8});
 }

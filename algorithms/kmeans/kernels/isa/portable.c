@@ -24,6 +24,15 @@ KERNEL_INLINE float v_least(v_float value) {
     return value[0] < value[1] ? value[0] : value[1];
 }
 
+KERNEL_INLINE v_float least_of_neighbours(v_float a, v_float b) {
+    return v_min((v_float){a[0], a[2], b[0], b[2]}, (v_float){a[1], a[3], b[1], b[3]});
+}
+
+KERNEL_INLINE v_float v_least_of_each(const v_float *in) {
+    return least_of_neighbours(least_of_neighbours(in[0], in[1]),
+                               least_of_neighbours(in[2], in[3]));
+}
+
 KERNEL_INLINE uint32_t v_mask(v_int where) {
     where &= (v_int){1, 2, 4, 8};
     where |= (v_int){where[2], where[3], where[0], where[1]};

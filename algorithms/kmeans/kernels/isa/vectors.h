@@ -9,6 +9,7 @@
  *
  *   v_min, v_max, v_fma  lane by lane; v_fma may round once or twice
  *   v_least, v_total     across the lanes
+ *   v_least_of_each      v_least of LANES vectors, one to a lane
  *   v_mask               a bit for each lane of a comparison
  *   v_dot                add the products of a row's and the centers' codes, four to a lane
  *   v_widen              turn what v_dot accumulated into one int32 per lane
@@ -47,6 +48,18 @@ KERNEL_INLINE void v_store(void *to, v_float value) {
 /* Subtracting zero changes no value, so it compiles to a plain broadcast. */
 KERNEL_INLINE v_float v_splat(float value) {
     return value - (v_float){0};
+}
+
+KERNEL_INLINE v_float v_gather(const float *values, const uint16_t *places) {
+#define FOUR_FROM(i)                                                                               \
+    values[places[i]], values[places[(i) + 1]], values[places[(i) + 2]], values[places[(i) + 3]]
+#if VECTOR_BYTES == 16
+    return (v_float){FOUR_FROM(0)};
+#elif VECTOR_BYTES == 32
+    return (v_float){FOUR_FROM(0), FOUR_FROM(4)};
+#else
+    return (v_float){FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8), FOUR_FROM(12)};
+#endif
 }
 
 KERNEL_INLINE v_float v_select(v_int where, v_float yes, v_float no) {

@@ -12,6 +12,20 @@ KERNEL_INLINE float least_of_8(__m256 value) {
     return _mm_cvtss_f32(_mm_min_ps(half, _mm_shuffle_ps(half, half, 0xb1)));
 }
 
+KERNEL_INLINE __m256 least_of_each_of_8(const __m256 *in) {
+    __m256 pairs[4], fours[2];
+    UNROLLED for (size_t i = 0; i < 4; i++) {
+        pairs[i] = _mm256_min_ps(_mm256_blend_ps(in[2 * i], in[2 * i + 1], 0xcc),
+                                 _mm256_shuffle_ps(in[2 * i], in[2 * i + 1], 0x4e));
+    }
+    UNROLLED for (size_t i = 0; i < 2; i++) {
+        fours[i] = _mm256_min_ps(_mm256_shuffle_ps(pairs[2 * i], pairs[2 * i + 1], 0x88),
+                                 _mm256_shuffle_ps(pairs[2 * i], pairs[2 * i + 1], 0xdd));
+    }
+    return _mm256_min_ps(_mm256_blend_ps(fours[0], fours[1], 0xf0),
+                         _mm256_permute2f128_ps(fours[0], fours[1], 0x21));
+}
+
 KERNEL_INLINE float total_of_8(__m256 value) {
     __m128 half = _mm_add_ps(_mm256_castps256_ps128(value), _mm256_extractf128_ps(value, 1));
     half = _mm_add_ps(half, _mm_shuffle_ps(half, half, 0x4e));

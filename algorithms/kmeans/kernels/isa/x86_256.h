@@ -21,6 +21,10 @@ KERNEL_INLINE float v_least(v_float value) {
     return least_of_8(value);
 }
 
+KERNEL_INLINE v_float v_least_of_each(const v_float *in) {
+    return least_of_each_of_8((const __m256 *)in);
+}
+
 KERNEL_INLINE float v_total(v_float value) {
     return total_of_8(value);
 }

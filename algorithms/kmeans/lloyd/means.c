@@ -1,0 +1,60 @@
+#include "means.h"
+
+#include <math.h>
+#include <string.h>
+
+bool means_normalize(const dataset *data, double *vector) {
+    const double square = data->kernel->distance(vector, data->zeros, data->dim);
+    if (square < LEAST_SQUARED_LENGTH)
+        return false;
+    const double factor = fabs(square - 1) < 0x1p-48 ? 1 : 1 / sqrt(square);
+    for (size_t j = 0; j < data->dim; j++)
+        vector[j] *= factor;
+    return true;
+}
+
+double means_finish(const dataset *data, const int64_t *sum, double *center) {
+    if (!sum[0])
+        return 0;
+    const double weight = data->kernel->mean(&data->grid, data->view.weights, sum, center);
+    return !data->spherical || means_normalize(data, center) ? weight : 0;
+}
+
+typedef struct averaging {
+    const dataset *data;
+    double *mean;
+} averaging;
+
+static rondo_status add_split(rondo_task *task, const rondo_block *block) {
+    const dataset *data = ((const averaging *)task->context)->data;
+    row_move *moves = (row_move *)((char *)task->scratch + spare_size(data->dim));
+    for (size_t i = 0; i < block->count; i++)
+        moves[i] = (row_move){(uint32_t)(block->first + i), NO_CENTER, 0};
+    data->kernel->move_rows(&data->view, &data->grid, moves, block->count, task->partial,
+                            task->scratch);
+    return RONDO_OK;
+}
+
+static rondo_status divide(rondo_task *task, size_t reducer) {
+    (void)reducer;
+    const averaging *job = task->context;
+    const dataset *data = job->data;
+    data->kernel->mean(&data->grid, data->view.weights, task->partial, task->scratch);
+    memcpy(job->mean, task->scratch, data->dim * sizeof *job->mean);
+    return RONDO_OK;
+}
+
+rondo_status means_of_all(const dataset *data, double *mean, rondo_error *err) {
+    averaging state = {.data = data};
+    state.mean = mean;
+    const size_t rows = dataset_scan_rows(data);
+    const rondo_job job = {
+        .context = &state,
+        .input = dataset_source(data, rows),
+        .scratch_size = spare_size(data->dim) + rows * sizeof(row_move),
+        .map = add_split,
+        .partial_size = data->grid.width * sizeof(int64_t),
+        .reduce = divide,
+    };
+    return rondo_run(data->engine, &job, err);
+}

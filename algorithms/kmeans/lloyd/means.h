@@ -1,0 +1,18 @@
+/* Exact means of labelled rows. */
+#ifndef RONDO_MEANS_H
+#define RONDO_MEANS_H
+
+#include "dataset.h"
+
+/** Turn one cluster's sum into its center, in whole quads, and return its weight. On the sphere
+ * the mean is normalized. Returns 0, and leaves no center, for an empty cluster or a zero mean
+ * on the sphere. */
+double means_finish(const dataset *data, const int64_t *sum, double *center);
+
+/** Scale a vector to length 1; false if it has none. One that already has it keeps its bits. */
+bool means_normalize(const dataset *data, double *vector);
+
+/** The mean of all rows, as `dim` values. */
+RONDO_NODISCARD rondo_status means_of_all(const dataset *data, double *mean, rondo_error *err);
+
+#endif
