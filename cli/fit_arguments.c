@@ -9,8 +9,20 @@ static const char *option_assignments(const char *text, void *field) {
 }
 
 static const char *option_search(const char *text, void *field) {
-    (void)field;
-    return strcmp(text, "none") == 0 ? NULL : "none";
+    uint64_t cycles = 0;
+    if (strcmp(text, "auto") == 0)
+        *(int64_t *)field = RONDO_SEARCH_AUTO;
+    else if (strcmp(text, "none") == 0 || (!option_uint64(text, &cycles) && cycles <= INT64_MAX))
+        *(int64_t *)field = (int64_t)cycles;
+    else
+        return "auto, none or a number of cycles";
+    return NULL;
+}
+
+static const char *option_metric(const char *text, void *field) {
+    const bool cosine = strcmp(text, "cosine") == 0;
+    *(rondo_metric *)field = cosine ? RONDO_COSINE : RONDO_EUCLIDEAN;
+    return cosine || strcmp(text, "euclidean") == 0 ? NULL : "euclidean or cosine";
 }
 
 #define FIELD(name) offsetof(fit_arguments, name)
@@ -19,8 +31,20 @@ static const option_spec specs[] = {
     {"clusters", 'k', "K", option_positive, FIELD(fit.k), "number of clusters"},
     {"output", 'o', "DIR", option_text, FIELD(output.path), "write the result to this folder"},
     {"init", 0, "START", option_text, FIELD(init),
-     "kmeans++ (default), random, first, or a point file or model with K centers"},
-    {"search", 0, "none", option_search, 0, "only Lloyd's algorithm after seeding"},
+     "kmeans++, two-level, random, first, or a point file or model (default: one of the first "
+     "two, by size)"},
+    {"search", 0, "auto|none|N", option_search, FIELD(fit.search),
+     "cycles of swap search (default: auto, but none with --init)"},
+    {"restarts", 0, "N", option_positive, FIELD(fit.restarts), "keep the best of N fits (1)"},
+    {"metric", 0, "NAME", option_metric, FIELD(fit.metric), "euclidean (default) or cosine"},
+    {"standardize", 0, NULL, option_flag, FIELD(fit.standardize),
+     "scale each column to mean 0 and variance 1"},
+    {"min-size", 0, "N", option_positive, FIELD(fit.min_size), "fewest rows in a cluster"},
+    {"max-size", 0, "N", option_positive, FIELD(fit.max_size), "most rows in a cluster"},
+    {"fit-sample", 0, "N", option_positive, FIELD(fit.fit_sample),
+     "find the centers on a sample of N rows, then label all rows"},
+    {"batch-size", 0, "N", option_positive, FIELD(fit.batch_size),
+     "find the centers by mini-batches of N rows, then label all rows"},
     {"max-iter", 0, "N", option_count, FIELD(fit.max_iter), "most center updates (300)"},
     {"tol", 0, "T", option_real, FIELD(fit.tol),
      "stop when the centers change by less than T times the inertia (1e-6); 0 waits until no row "
@@ -70,6 +94,8 @@ void fit_arguments_help(const fit_arguments *arguments) {
 static rondo_kmeans_init init_named(const char *name) {
     if (strcmp(name, "kmeans++") == 0)
         return RONDO_INIT_KMEANS_PP;
+    if (strcmp(name, "two-level") == 0)
+        return RONDO_INIT_TWO_LEVEL;
     if (strcmp(name, "random") == 0)
         return RONDO_INIT_RANDOM;
     return strcmp(name, "first") == 0 ? RONDO_INIT_FIRST : RONDO_INIT_GIVEN;
