@@ -1,0 +1,96 @@
+/* The cheapest assignment of rows to fixed centers that keeps the size limits.
+ *
+ * A row's cost in a cluster is its weight times the reference distance, and each cluster has a
+ * price. An assignment within the limits is optimal if every row is where cost plus price is
+ * least, clusters with a positive price are full, and those with a negative one hold the minimum.
+ * shortlists.c brings about the first condition; paths.c keeps it while it mends the sizes, over
+ * the graph of edges.c. */
+#ifndef RONDO_TRANSPORT_H
+#define RONDO_TRANSPORT_H
+
+#include "limits.h"
+
+#define NO_ROW UINT32_MAX
+
+enum { SHORTLIST = 6 };
+
+/** What each row remembers from round to round. */
+typedef struct shortlists {
+    size_t length;
+    int32_t *centers;  /**< length x rows: the cheapest, when the row last saw them all. */
+    double *floors;    /**< At most the cost plus price of any other center. */
+    double *slacks;    /**< At most what the row would lose by leaving its cluster. */
+    double *headrooms; /**< The same for leaving to an unlisted center. */
+    double *seen_centers, *seen_prices; /**< What the floors hold for. */
+    bool filled;
+} shortlists;
+
+/** A row that could leave its cluster for another, and what that would add to its cost. */
+typedef struct mover {
+    double gap;
+    uint32_t row;
+} mover;
+
+/** For each ordered pair of clusters, the rows that are cheapest to send along it. */
+typedef struct edge_table {
+    size_t stride, capacity;
+    double *gaps;     /**< At most the gap of any row; all that a search reads. */
+    double *bounds;   /**< At most the gap of any row that is not among the movers. */
+    uint16_t *counts; /**< Of movers. */
+    mover *movers;    /**< `capacity` to an edge, cheapest last. Some may have left since. */
+
+    uint32_t *first, *next, *previous; /**< Each cluster's rows, as a ring. */
+    bool *surveyed;                    /**< All its rows have been measured against all centers. */
+    double *margins; /**< The reach, or the least headroom of its rows if that is less. */
+} edge_table;
+
+/** Per cluster. */
+typedef struct path_search {
+    size_t *quotas; /**< The size that its price calls for. */
+    double *lengths;
+    double *barriers; /**< 0, or infinity once its length is final. */
+    uint32_t *parents, *settled;
+    uint32_t *rows; /**< What crosses the edge from its parent. */
+} path_search;
+
+typedef struct transport {
+    const dataset *data;
+    row_view view; /**< The data's rows, or a sample of them. */
+    size_t rows, k, least, most;
+    const double *centers; /**< k x dim. */
+    double *prices;        /**< Shared with the samples. */
+    int32_t *labels;
+    size_t *sizes;
+
+    /** Rows with less slack than this are entered in the edges before the search. */
+    double reach;
+    shortlists lists;
+    edge_table edges;
+    path_search search;
+    const int32_t *zeros;      /**< k of them. */
+    void *scratch;             /**< For the work between jobs. */
+    struct transport *coarser; /**< The same problem on a sample, or NULL. */
+} transport;
+
+/** The run's centers and labels are borrowed. */
+RONDO_NODISCARD rondo_status transport_open(transport *self, const dataset *data,
+                                            const limited_run *run, arena *memory,
+                                            rondo_error *err);
+
+/** Label the rows for the centers as they are now.
+ * @param far_off The last prices are a poor guess, so better ones are sought on a sample first. */
+RONDO_NODISCARD rondo_status transport_solve(transport *self, bool far_off, rondo_error *err);
+
+static inline double transport_weight(const transport *self, size_t row) {
+    return self->view.weights ? self->view.weights[row] : 1;
+}
+
+/** Bytes of scratch that the next two functions need. */
+size_t transport_scratch_size(const transport *self);
+
+double transport_cost(const transport *self, size_t row, size_t center, void *scratch);
+
+/** A row's costs in all k clusters, left in `scratch`. */
+const double *transport_costs(const transport *self, size_t row, void *scratch);
+
+#endif
