@@ -98,9 +98,7 @@ static rondo_status run_round(refinement *self, reporter *reports, rondo_error *
     limited_run *run = self->run;
     const double start = rondo_seconds();
     const bool far_off = !run->iterations || (size_t)self->last.moved > data->rows / UPHEAVAL;
-    RONDO_TRY(transport_solve(&self->assignment, far_off, err));
-    const clustering clusters = {run->k, data->dim, run->centers, run->labels};
-    RONDO_TRY(measure_clusters(data, &clusters, run->measured, err));
+    RONDO_TRY(transport_solve(&self->assignment, far_off, run->measured, err));
     rondo_kmeans_round report = {
         .phase = "limits",
         .number = run->iterations + 1,

@@ -151,6 +151,7 @@ rondo_status shortlists_label(transport *self, rondo_error *err) {
     const shortlists *lists = &self->lists;
     const size_t dim = self->data->dim;
     labelling state = {self, 0, -INFINITY, INFINITY};
+    self->largest_price = 0;
     for (size_t center = 0; center < self->k; center++) {
         const double shift = self->data->kernel->distance(self->centers + center * dim,
                                                           lists->seen_centers + center * dim, dim);
@@ -158,6 +159,8 @@ rondo_status shortlists_label(transport *self, rondo_error *err) {
         state.drift = fmax(state.drift, sqrt(shift));
         state.price_fall = fmax(state.price_fall, seen_price - self->prices[center]);
         state.lowest_seen_price = fmin(state.lowest_seen_price, seen_price);
+        self->largest_price =
+            fmax(self->largest_price, fabs(seen_price) + fabs(self->prices[center]));
     }
     const rondo_job job = {
         .context = &state,

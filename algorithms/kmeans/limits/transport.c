@@ -4,9 +4,12 @@
 #include "paths.h"
 #include "shortlists.h"
 
+#include <string.h>
+
 enum {
     THINNING = 8,           /* rows to each one of a sample */
     LEAST_SAMPLE_SHARE = 8, /* rows of a sample to a cluster */
+    PRICE_EXCESS = 16,      /* a price may be this many times the inertia */
 };
 
 size_t transport_scratch_size(const transport *self) {
@@ -104,12 +107,35 @@ static void adapt_reach(transport *self) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): each level has an eighth of the rows
-rondo_status transport_solve(transport *self, bool far_off, rondo_error *err) {
+static rondo_status solve_level(transport *self, bool far_off, rondo_error *err) {
     if (far_off && self->coarser)
-        RONDO_TRY(transport_solve(self->coarser, true, err));
+        RONDO_TRY(solve_level(self->coarser, true, err));
     RONDO_TRY(shortlists_label(self, err));
     RONDO_TRY(edges_build(self, err));
     paths_balance(self);
     adapt_reach(self);
     return RONDO_OK;
+}
+
+static void forget_prices(transport *self) {
+    memset(self->prices, 0, self->k * sizeof *self->prices);
+    for (transport *level = self; level; level = level->coarser) {
+        memset(level->lists.seen_prices, 0, self->k * sizeof *self->prices);
+        level->lists.filled = false;
+        level->reach = 0;
+    }
+}
+
+/* A price that was left by a far center can round the costs away. Prices that start from 0 cannot:
+ * each path raises the total cost by as much as it changes any of them. */
+rondo_status transport_solve(transport *self, bool far_off, measurement *measured,
+                             rondo_error *err) {
+    const clustering clusters = {self->k, self->data->dim, self->centers, .labels = self->labels};
+    RONDO_TRY(solve_level(self, far_off, err));
+    RONDO_TRY(measure_clusters(self->data, &clusters, measured, err));
+    if (self->largest_price / PRICE_EXCESS <= measured->inertia)
+        return RONDO_OK;
+    forget_prices(self);
+    RONDO_TRY(solve_level(self, false, err));
+    return measure_clusters(self->data, &clusters, measured, err);
 }

@@ -64,6 +64,7 @@ typedef struct transport {
 
     /** Rows with less slack than this are entered in the edges before the search. */
     double reach;
+    double largest_price; /**< In magnitude, that the last labelling had to reckon with. */
     shortlists lists;
     edge_table edges;
     path_search search;
@@ -77,9 +78,10 @@ RONDO_NODISCARD rondo_status transport_open(transport *self, const dataset *data
                                             const limited_run *run, arena *memory,
                                             rondo_error *err);
 
-/** Label the rows for the centers as they are now.
+/** Label the rows for the centers as they are now, and measure the clusters.
  * @param far_off The last prices are a poor guess, so better ones are sought on a sample first. */
-RONDO_NODISCARD rondo_status transport_solve(transport *self, bool far_off, rondo_error *err);
+RONDO_NODISCARD rondo_status transport_solve(transport *self, bool far_off, measurement *measured,
+                                             rondo_error *err);
 
 static inline double transport_weight(const transport *self, size_t row) {
     return self->view.weights ? self->view.weights[row] : 1;
