@@ -1,7 +1,8 @@
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 
 add_executable(kmeans
-  cluster_table.c fit_arguments.c fit_command.c kmeans.c options.c progress.c signals.c terminal.c)
+  assign_command.c cluster_table.c fit_arguments.c fit_command.c input_notes.c k_list.c kmeans.c
+  options.c progress.c signals.c sweep_table.c terminal.c)
 target_link_libraries(kmeans PRIVATE rondo PkgConfig::POPT m)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

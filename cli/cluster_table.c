@@ -27,6 +27,7 @@ typedef struct center_column {
 typedef struct cluster_table {
     const rondo_kmeans_result *result;
     size_t clusters[MAX_ROWS], row_count;
+    double weights[MAX_ROWS], total_weight; /* sizes, if the rows have no weights */
     center_column columns[MAX_COLUMNS];
     size_t column_count;
 } cluster_table;
@@ -64,6 +65,22 @@ static void choose_clusters(cluster_table *table) {
         table->clusters[table->row_count++] = largest.indexes[i];
     for (size_t i = smallest.size; i > 0; i--)
         table->clusters[table->row_count++] = smallest.indexes[i - 1];
+}
+
+static void weigh_clusters(cluster_table *table, const double *weights) {
+    const rondo_kmeans_result *result = table->result;
+    if (!weights) {
+        table->total_weight = (double)result->rows;
+        for (size_t row = 0; row < table->row_count; row++)
+            table->weights[row] = (double)result->sizes[table->clusters[row]];
+        return;
+    }
+    for (size_t point = 0; point < result->rows; point++) {
+        table->total_weight += weights[point];
+        for (size_t row = 0; row < table->row_count; row++)
+            if (table->clusters[row] == (size_t)result->labels[point])
+                table->weights[row] += weights[point];
+    }
 }
 
 static double center_value(const cluster_table *table, size_t row, size_t column) {
@@ -128,9 +145,11 @@ static int by_index(const void *first, const void *second) {
 
 /* If not all columns fit the line, those in which the centers differ most say most. */
 static void choose_columns(cluster_table *table, const rondo_points *points) {
+    const double *factors = table->result->model.factors;
     ranking widest = {.limit = MAX_COLUMNS};
     for (size_t column = 0; column < table->result->dim; column++)
-        ranking_offer(&widest, column, column_range(table, column));
+        ranking_offer(&widest, column,
+                      column_range(table, column) * (factors ? factors[column] : 1));
     const size_t line_width = terminal_width(stdout);
     size_t used = FIXED_WIDTH;
     for (size_t i = 0; i < widest.size; i++) {
@@ -155,10 +174,11 @@ static void print_heading(const cluster_table *table) {
 static void print_row(const cluster_table *table, size_t row) {
     const rondo_kmeans_result *result = table->result;
     const size_t cluster = table->clusters[row];
-    const double size = (double)result->sizes[cluster];
+    const double weight = table->weights[row];
+    const double error = weight > 0 ? result->errors[cluster] / weight : 0;
     printf("%7zu %10" PRId64 " %6.1f%% %9.*g", cluster, result->sizes[cluster],
-           100 * size / (double)result->rows, DIGITS,
-           size > 0 ? sqrt(result->errors[cluster] / size) : 0);
+           100 * weight / table->total_weight, DIGITS,
+           result->model.metric == RONDO_COSINE ? error : sqrt(error));
     for (size_t i = 0; i < table->column_count; i++) {
         const center_column *column = &table->columns[i];
         printf("%*.*g", GAP + column->width, column->digits,
@@ -173,9 +193,20 @@ static const char *describe_stop(const char *reason) {
     return strcmp(reason, "max_iter") == 0 ? "stopped by --max-iter" : reason;
 }
 
+static void explain_units(const rondo_points *points, const rondo_kmeans_model *model) {
+    if (rondo_points_weights(points))
+        puts("Size counts rows; share, spread and inertia go by weight.");
+    if (model->metric == RONDO_COSINE)
+        puts("Spread is the mean of 1 - cos, and inertia its sum.");
+    if (model->factors)
+        puts("Spread and inertia are of the standardized columns; centers are in the input's "
+             "units.");
+}
+
 void cluster_table_print(const rondo_points *points, const rondo_kmeans_result *result) {
     cluster_table table = {.result = result};
     choose_clusters(&table);
+    weigh_clusters(&table, rondo_points_weights(points));
     choose_columns(&table, points);
     const bool abridged = table.row_count < result->k;
     print_heading(&table);
@@ -191,6 +222,7 @@ void cluster_table_print(const rondo_points *points, const rondo_kmeans_result *
     if (table.column_count < result->dim)
         printf("Shown: the %zu of %zu columns in which these centers differ most.\n",
                table.column_count, result->dim);
+    explain_units(points, &result->model);
     printf("Inertia %.10g; %s after %zu iteration%s.\n", result->inertia,
            describe_stop(result->stop_reason), result->iterations, plural(result->iterations));
 }

@@ -28,7 +28,8 @@ static const char *option_metric(const char *text, void *field) {
 #define FIELD(name) offsetof(fit_arguments, name)
 
 static const option_spec specs[] = {
-    {"clusters", 'k', "K", option_positive, FIELD(fit.k), "number of clusters"},
+    {"clusters", 'k', "K", option_k_list, FIELD(ks),
+     "number of clusters; 2..20 or 8,16,32 compares several and suggests one"},
     {"output", 'o', "DIR", option_text, FIELD(output.path), "write the result to this folder"},
     {"init", 0, "START", option_text, FIELD(init),
      "kmeans++, two-level, random, first, or a point file or model (default: one of the first "
@@ -39,6 +40,8 @@ static const option_spec specs[] = {
     {"metric", 0, "NAME", option_metric, FIELD(fit.metric), "euclidean (default) or cosine"},
     {"standardize", 0, NULL, option_flag, FIELD(fit.standardize),
      "scale each column to mean 0 and variance 1"},
+    {"weights", 0, "COLUMN|FILE", option_text, FIELD(read.weights),
+     "row weights: a column, or a file with a number for each row"},
     {"min-size", 0, "N", option_positive, FIELD(fit.min_size), "fewest rows in a cluster"},
     {"max-size", 0, "N", option_positive, FIELD(fit.max_size), "most rows in a cluster"},
     {"fit-sample", 0, "N", option_positive, FIELD(fit.fit_sample),
@@ -72,16 +75,19 @@ static const option_spec specs[] = {
 };
 
 void fit_arguments_help(const fit_arguments *arguments) {
-    command_line_help(&arguments->line,
-                      "INPUT... -k K [-o DIR] [OPTION...]\n\n"
-                      "Exact k-means. INPUT is a .npy file, delimited text, a folder of shards, a "
-                      "quoted\nglob, or - for standard input. Without -o, nothing is written.\n");
+    command_line_help(
+        &arguments->line,
+        "INPUT... -k K [-o DIR] [OPTION...]\n"
+        "       kmeans assign MODEL INPUT... [-o FILE]     label new rows; see its --help\n\n"
+        "Exact k-means. INPUT is a .npy file, delimited text, a folder of shards, a "
+        "quoted\nglob, or - for standard input. Without -o, nothing is written.\n");
     fputs("\nExamples:\n"
           "  kmeans shops.csv -k 5\n"
           "  kmeans shops.csv -k 5 --columns visits,basket --id shop -o out\n"
+          "  kmeans shops.csv -k 2..12 --standardize             choose k\n"
           "  kmeans 'vectors/*.npy' -k 1024 -o out\n"
           "  kmeans 'vectors/*.npy' -k 1024 -o out --resume      after an interruption\n"
-          "  kmeans today.npy -k 1024 --init out -o out-today    from an earlier model\n"
+          "  kmeans today.npy --init out -o out-today            keep the cluster numbers\n"
           "\nExit status: 0 done, 1 bad input or a failure, 2 bad usage, 75 interrupted and\n"
           "resumable.\n"
           "\nKernels on this CPU:",
@@ -114,12 +120,17 @@ static const char *option_that_writes(const fit_arguments *arguments) {
 static rondo_status check(const fit_arguments *arguments, rondo_error *err) {
     if (arguments->output.input_count == 0)
         return rondo_fail(err, RONDO_EINVAL, "name an input file; --help has examples");
-    if (arguments->fit.k == 0)
+    const bool given = arguments->fit.init == RONDO_INIT_GIVEN;
+    if (arguments->fit.k == 0 && !given)
         return rondo_fail(err, RONDO_EINVAL, "give the number of clusters with -k");
     if (!arguments->output.path && option_that_writes(arguments))
         return rondo_fail(err, RONDO_EINVAL, "%s needs a result folder; give one with -o",
                           option_that_writes(arguments));
-    return rondo_kmeans_check(&arguments->fit, err);
+    if (arguments->fit.k == 0)
+        return RONDO_OK;
+    rondo_kmeans_options known = arguments->fit; /* the starting centers are not read yet */
+    known.init = given ? RONDO_INIT_FIRST : known.init;
+    return rondo_kmeans_check(&known, err);
 }
 
 rondo_status fit_arguments_parse(fit_arguments *arguments, int argc, const char **argv,
@@ -130,10 +141,11 @@ rondo_status fit_arguments_parse(fit_arguments *arguments, int argc, const char 
         return RONDO_OK;
     arguments->output.inputs = arguments->line.operands;
     arguments->output.input_count = arguments->line.operand_count;
-    RONDO_TRY(check(arguments, err)); /* before `init`, whose file is not read yet */
+    if (arguments->ks.count)
+        arguments->fit.k = arguments->ks.values[arguments->ks.count - 1];
     if (arguments->init)
         arguments->fit.init = init_named(arguments->init);
-    return RONDO_OK;
+    return check(arguments, err);
 }
 
 void fit_arguments_free(fit_arguments *arguments) {

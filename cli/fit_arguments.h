@@ -4,10 +4,12 @@
 
 #include <rondo/kmeans_run.h>
 
+#include "k_list.h"
 #include "options.h"
 
 typedef struct fit_arguments {
-    rondo_kmeans_options fit;
+    rondo_kmeans_options fit; /**< Its `k` is 0 if the starting centers are to decide it. */
+    k_list ks;
     rondo_read_options read;
     rondo_kmeans_output output; /**< Its `inputs` are set even without a `path`. */
     const char *init;           /**< A method, or the file of RONDO_INIT_GIVEN. */

@@ -2,13 +2,11 @@
 
 #include "cluster_table.h"
 #include "fit_arguments.h"
+#include "input_notes.h"
 #include "progress.h"
 #include "signals.h"
+#include "sweep_table.h"
 #include "terminal.h"
-
-#include <string.h>
-
-enum { LISTED_COLUMNS = 12 };
 
 /* All that a fit holds, so that one function frees it however far the fit came. */
 typedef struct fit_state {
@@ -16,44 +14,72 @@ typedef struct fit_state {
     rondo_engine *engine;
     rondo_kmeans_folder *folder;
     rondo_points *points;
+    rondo_kmeans_saved *earlier; /* the model of --init */
     rondo_kmeans_start *start;
     rondo_kmeans_report report;
 } fit_state;
 
-static void describe_input(const rondo_points *points) {
-    for (size_t i = 0; rondo_points_note(points, i); i++)
-        terminal_say("%s", rondo_points_note(points, i));
-    const rondo_matrix *matrix = rondo_points_matrix(points);
-    char names[1024] = "";
-    for (size_t column = 0; column < matrix->dim; column++) {
-        const bool skips = column == LISTED_COLUMNS - 1 && matrix->dim > LISTED_COLUMNS;
-        if (skips)
-            column = matrix->dim - 1;
-        const size_t used = strlen(names);
-        snprintf(names + used, sizeof names - used, "%s%s%s", column ? ", " : "",
-                 skips ? "..., " : "", rondo_points_column(points, column));
-    }
-    terminal_say("read %zu row%s of %zu column%s: %s", matrix->rows, plural(matrix->rows),
-                 matrix->dim, plural(matrix->dim), names);
+static void describe_input(const rondo_points *points, const rondo_kmeans_options *options) {
+    const size_t rows = rondo_points_matrix(points)->rows;
+    char opening[64];
+    snprintf(opening, sizeof opening, "read %zu row%s of", rows, plural(rows));
+    say_reader_notes(points);
+    say_columns(opening, points);
+    if (options->fit_sample && options->fit_sample < rows)
+        terminal_say("fitting on a sample of %zu rows; labels and inertia cover all %zu",
+                     options->fit_sample, rows);
+    if (options->batch_size)
+        terminal_say(
+            "fitting on sampled mini-batches of %zu rows; labels and inertia cover all %zu",
+            options->batch_size, rows);
+}
+
+/* Before the input, whose columns the model chooses. */
+static rondo_status read_earlier_model(fit_state *state, rondo_error *err) {
+    fit_arguments *arguments = &state->arguments;
+    if (!rondo_kmeans_is_saved(arguments->init))
+        return RONDO_OK;
+    RONDO_TRY(rondo_kmeans_saved_read(arguments->init, &state->earlier, err));
+    arguments->read.like = &state->earlier->columns;
+    const rondo_kmeans_model *model = &state->earlier->model;
+    if (model->metric == RONDO_COSINE && arguments->fit.metric != RONDO_COSINE)
+        terminal_say("warning: %s was fitted with --metric cosine, but this run is not",
+                     arguments->init);
+    if (model->factors && !arguments->fit.standardize)
+        terminal_say("warning: %s was fitted with --standardize, but this run is not",
+                     arguments->init);
+    return RONDO_OK;
+}
+
+static rondo_status read_start(fit_state *state, rondo_error *err) {
+    fit_arguments *arguments = &state->arguments;
+    RONDO_TRY(rondo_kmeans_start_read(state->engine, arguments->init, state->points,
+                                      &arguments->read, &state->start, err));
+    arguments->fit.start = rondo_kmeans_start_points(state->start);
+    if (arguments->fit.k == 0)
+        arguments->fit.k = rondo_points_matrix(arguments->fit.start)->rows;
+    return RONDO_OK;
+}
+
+static rondo_status for_init(rondo_status (*step)(fit_state *, rondo_error *), fit_state *state,
+                             rondo_error *err) {
+    if (state->arguments.fit.init != RONDO_INIT_GIVEN)
+        return RONDO_OK;
+    rondo_error cause;
+    const rondo_status status = step(state, &cause);
+    return status == RONDO_OK ? status : rondo_fail(err, status, "--init: %s", cause.message);
 }
 
 static rondo_status load(fit_state *state, rondo_error *err) {
     fit_arguments *arguments = &state->arguments;
+    RONDO_TRY(for_init(read_earlier_model, state, err));
     RONDO_TRY(rondo_points_read(state->engine, arguments->output.inputs,
                                 arguments->output.input_count, &arguments->read, &state->points,
                                 err));
+    arguments->fit.weights = rondo_points_weights(state->points);
     if (!arguments->quiet)
-        describe_input(state->points);
-    if (arguments->fit.init != RONDO_INIT_GIVEN)
-        return RONDO_OK;
-    rondo_error cause;
-    const rondo_status status = rondo_kmeans_start_read(state->engine, arguments->init,
-                                                        rondo_points_matrix(state->points)->dim,
-                                                        &arguments->read, &state->start, &cause);
-    if (status != RONDO_OK)
-        return rondo_fail(err, status, "--init: %s", cause.message);
-    arguments->fit.start = rondo_kmeans_start_points(state->start);
-    return RONDO_OK;
+        describe_input(state->points, &arguments->fit);
+    return for_init(read_start, state, err);
 }
 
 static rondo_status watch_round(void *line, const rondo_kmeans_progress *progress,
@@ -62,37 +88,50 @@ static rondo_status watch_round(void *line, const rondo_kmeans_progress *progres
     return signals_received() ? rondo_fail(err, RONDO_EINTERRUPTED, "interrupted") : RONDO_OK;
 }
 
+static void watch_k(void *line, size_t k) {
+    ((progress_line *)line)->k = k;
+}
+
 static rondo_status fit(fit_state *state, double load_seconds, rondo_error *err) {
     progress_line line = progress_start(!state->arguments.quiet);
     rondo_kmeans_options options = state->arguments.fit;
     options.monitor = watch_round;
     options.monitor_context = &line;
+    const k_list *ks = &state->arguments.ks;
+    const rondo_kmeans_candidates candidates = {ks->values, ks->count, watch_k};
     if (state->folder)
         signals_defer();
-    const rondo_status status = rondo_kmeans_run(state->engine, state->points, &options,
-                                                 state->folder, load_seconds, &state->report, err);
+    const rondo_status status =
+        rondo_kmeans_run(state->engine, state->points, &options, ks->count > 1 ? &candidates : NULL,
+                         state->folder, load_seconds, &state->report, err);
     progress_clear(&line);
     if (status == RONDO_EINTERRUPTED)
-        return rondo_fail(err, status, "interrupted; repeat the command with --resume to go on");
+        return rondo_fail(err, status,
+                          ks->count > 1
+                              ? "interrupted; a choice of k starts afresh when it is repeated"
+                              : "interrupted; repeat the command with --resume to go on");
     return status;
 }
 
-static void print_warnings(const rondo_kmeans_report *report) {
+static void print_warnings(const fit_state *state) {
+    const rondo_kmeans_options *options = &state->arguments.fit;
+    const rondo_kmeans_report *report = &state->report;
     const size_t distinct = report->result ? report->result->distinct_points : 0;
     if (distinct)
-        terminal_say(
-            "warning: the input has only %zu distinct point%s, fewer than the %zu clusters",
-            distinct, plural(distinct), report->result->k);
-    if (report->escaped_ids)
-        terminal_say("warning: assignments.csv has an apostrophe before %zu id%s that a "
-                     "spreadsheet would run as a formula",
-                     report->escaped_ids, plural(report->escaped_ids));
+        terminal_say("warning: the input has only %zu distinct %s%s%s, fewer than the %zu clusters",
+                     distinct, options->metric == RONDO_COSINE ? "direction" : "point",
+                     plural(distinct), options->weights ? " of weight above 0" : "",
+                     report->result->k);
+    const bool shows_table = !state->arguments.json && !state->arguments.quiet;
+    if (report->sweep && report->sweep->doubt && !shows_table)
+        terminal_say("warning: the evidence for the suggested k is weak: %s", report->sweep->doubt);
+    warn_of_escaped_ids("assignments.csv", report->escaped_ids);
 }
 
 static void print_report(const fit_state *state) {
     const fit_arguments *arguments = &state->arguments;
     const rondo_kmeans_result *result = state->report.result;
-    print_warnings(&state->report);
+    print_warnings(state);
     if (arguments->json)
         fputs(state->report.json, stdout);
     if (arguments->quiet)
@@ -105,8 +144,11 @@ static void print_report(const fit_state *state) {
         terminal_say("resumed after round %zu", result->resumed_from);
     if (state->folder)
         terminal_say("wrote the result to %s", arguments->output.path);
-    if (!arguments->json)
-        cluster_table_print(state->points, result);
+    if (arguments->json)
+        return;
+    if (state->report.sweep)
+        sweep_table_print(state->report.sweep);
+    cluster_table_print(state->points, result);
 }
 
 static rondo_status run(fit_state *state, rondo_error *err) {
@@ -134,6 +176,7 @@ rondo_status fit_command(int argc, const char **argv, rondo_error *err) {
         status = run(&state, err);
     rondo_kmeans_report_free(&state.report);
     rondo_kmeans_start_free(state.start);
+    rondo_kmeans_saved_free(state.earlier);
     rondo_points_free(state.points);
     rondo_kmeans_folder_close(state.folder);
     rondo_engine_free(state.engine);

@@ -1,4 +1,5 @@
 /* The kmeans command: runs what was asked, and turns the outcome into an exit status. */
+#include "assign_command.h"
 #include "fit_command.h"
 #include "signals.h"
 #include "terminal.h"
@@ -6,6 +7,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -25,7 +27,8 @@ static int exit_status(rondo_status status) {
 int main(int argc, const char **argv) {
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */
     rondo_error err = {""};
-    rondo_status status = fit_command(argc, argv, &err);
+    const bool assigns = argc > 1 && strcmp(argv[1], "assign") == 0;
+    rondo_status status = (assigns ? assign_command : fit_command)(argc, argv, &err);
     if (status == RONDO_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = rondo_fail_errno(&err, errno, "cannot write to standard output");
     if (status != RONDO_OK)

@@ -24,6 +24,14 @@ static void describe_time_left(double seconds, char *text, size_t size) {
         snprintf(text, size, ", about %.0f s left", ceil(seconds));
 }
 
+static const char *step_name(const char *phase) {
+    if (strcmp(phase, "seed") == 0)
+        return "center";
+    if (strcmp(phase, "search") == 0)
+        return "cycle";
+    return strcmp(phase, "batch") == 0 ? "step" : "round";
+}
+
 void progress_show(progress_line *line, const rondo_kmeans_progress *progress) {
     const double now = rondo_seconds();
     const rondo_kmeans_round *round = &progress->round;
@@ -32,12 +40,14 @@ void progress_show(progress_line *line, const rondo_kmeans_progress *progress) {
                          has_estimate != line->has_estimate;
     if (!line->enabled || (!is_news && now - line->drawn_at < REDRAW_SECONDS))
         return;
-    char moved[48] = "", left[48] = "", text[192];
-    if (strcmp(round->phase, "lloyd") == 0)
+    char k[32] = "", moved[48] = "", left[48] = "", text[192];
+    if (line->k)
+        snprintf(k, sizeof k, "k = %zu, ", line->k);
+    if (strcmp(round->phase, "lloyd") == 0 || strcmp(round->phase, "limits") == 0)
         snprintf(moved, sizeof moved, ", %" PRId64 " moved", round->moved);
     describe_time_left(progress->seconds_left, left, sizeof left);
-    snprintf(text, sizeof text, "%s: round %zu of at most %zu%s%s", round->phase, round->number,
-             progress->round_limit, moved, left);
+    snprintf(text, sizeof text, "%s%s: %s %zu of at most %zu%s%s", k, round->phase,
+             step_name(round->phase), round->number, progress->round_limit, moved, left);
     /* A line that wraps could not be redrawn. */
     fprintf(stderr, "\r%.*s" ERASE_TO_END, (int)terminal_width(stderr) - 1, text);
     line->phase = round->phase;

@@ -8,6 +8,7 @@ typedef struct progress_line {
     bool enabled, has_estimate;
     const char *phase; /**< NULL while nothing is drawn. */
     double drawn_at;
+    size_t k; /**< Shown unless it is 0: the k being tried, of several. */
 } progress_line;
 
 /** The line shows only on a terminal. */

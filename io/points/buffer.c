@@ -44,6 +44,12 @@ rondo_status buffer_append(buffer *bytes, const void *data, size_t size, rondo_e
     return RONDO_OK;
 }
 
+void buffer_drop(buffer *bytes, size_t size) {
+    bytes->size -= size;
+    if (bytes->size)
+        memmove(bytes->data, bytes->data + size, bytes->size);
+}
+
 void buffer_free(buffer *bytes) {
     free(bytes->data);
     *bytes = (buffer){0};

@@ -17,6 +17,8 @@ RONDO_NODISCARD rondo_status buffer_reserve(buffer *bytes, size_t count, size_t 
                                             rondo_error *err);
 RONDO_NODISCARD rondo_status buffer_append(buffer *bytes, const void *data, size_t size,
                                            rondo_error *err);
+/** Remove the first `size` bytes. */
+void buffer_drop(buffer *bytes, size_t size);
 /** Leaves the buffer empty. */
 void buffer_free(buffer *bytes);
 

@@ -39,21 +39,33 @@ rondo_status collection_extend(rondo_points *points, const char *file, const ron
     return RONDO_OK;
 }
 
-rondo_status collection_name(rondo_points *points, const size_t *columns, const char *const *header,
+rondo_status collection_name(rondo_points *points, const column_set *file, const size_t *columns,
                              rondo_error *err) {
     if (points->names)
         return RONDO_OK;
     const size_t dim = points->matrix.dim;
     points->names = arena_alloc(&points->memory, dim, sizeof *points->names);
+    size_t *positions = arena_alloc(&points->memory, dim, sizeof *positions);
     char *numbers = arena_alloc(&points->memory, dim, NUMBER_SIZE);
     RONDO_TRY(arena_check(&points->memory, "column names", err));
+    points->columns = (rondo_columns){dim, file->count, positions, points->names};
     for (size_t j = 0; j < dim; j++) {
-        const size_t column = columns ? columns[j] : j;
-        char *number = numbers + j * NUMBER_SIZE;
-        snprintf(number, NUMBER_SIZE, "%zu", column + 1);
-        points->names[j] = header && header[column] ? header[column] : number;
+        positions[j] = columns ? columns[j] : j;
+        points->names[j] = file->names ? file->names[positions[j]] : NULL;
+        if (!points->names[j]) {
+            points->names[j] = numbers + j * NUMBER_SIZE;
+            snprintf(numbers + j * NUMBER_SIZE, NUMBER_SIZE, "%zu", positions[j] + 1);
+            points->columns.names = NULL;
+        }
     }
     return RONDO_OK;
+}
+
+void collection_clear(rondo_points *points) {
+    points->matrix.rows = 0;
+    points->values.size = points->ids.size = points->id_ends.size = 0;
+    points->origins.size = points->notes.size = 0;
+    arena_free(&points->row_memory);
 }
 
 rondo_status collection_add_origin(rondo_points *points, origin place, rondo_error *err) {
@@ -83,7 +95,8 @@ rondo_status rondo_points_wrap(const rondo_matrix *matrix, rondo_points **points
     if (!wrapped)
         return rondo_fail(err, RONDO_ENOMEM, "no memory for the points");
     wrapped->matrix = *matrix;
-    const rondo_status status = collection_name(wrapped, NULL, NULL, err);
+    const rondo_status status =
+        collection_name(wrapped, &(column_set){.count = matrix->dim}, NULL, err);
     if (status == RONDO_OK)
         *points = wrapped;
     else
@@ -102,6 +115,7 @@ void rondo_points_free(rondo_points *points) {
     buffer_free(&points->notes);
     buffer_free(&points->files);
     arena_free(&points->memory);
+    arena_free(&points->row_memory);
     free(points);
 }
 
@@ -115,6 +129,14 @@ bool rondo_points_is_table(const rondo_points *points) {
 
 const char *rondo_points_column(const rondo_points *points, size_t column) {
     return points->names[column];
+}
+
+const rondo_columns *rondo_points_columns(const rondo_points *points) {
+    return &points->columns;
+}
+
+const double *rondo_points_weights(const rondo_points *points) {
+    return points->weights;
 }
 
 const char *rondo_points_id(const rondo_points *points, size_t row, size_t *length) {
@@ -147,7 +169,7 @@ void rondo_points_locate(const rondo_points *points, size_t row, char *text, siz
     const origin *place = &places[count - 1];
     const size_t offset = row - place->first_row;
     if (place->first_line == 0)
-        snprintf(text, size, "%s, row %zu", place->file, offset + 1);
+        snprintf(text, size, "%s, row %zu", place->file, place->rows_before + offset + 1);
     else
         snprintf(text, size, "%s, line %zu", place->file,
                  place->row_line ? place->row_line[offset] : place->first_line + offset);

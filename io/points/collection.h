@@ -6,6 +6,7 @@
 
 #include "arena.h"
 #include "input.h"
+#include "selection.h"
 
 /** Where a run of rows came from. */
 typedef struct origin {
@@ -13,6 +14,7 @@ typedef struct origin {
     size_t first_row;       /**< In the whole input. */
     size_t first_line;      /**< From 1; 0 for an array. */
     const size_t *row_line; /**< Each row's line, or NULL if the rows are on consecutive lines. */
+    size_t rows_before;     /**< Of an array: its rows that went into earlier batches. */
 } origin;
 
 struct rondo_points {
@@ -21,12 +23,15 @@ struct rondo_points {
     input kept;
     bool is_table;
     const char **names; /**< Of the features. */
-    buffer ids;         /**< One after another. */
-    buffer id_ends;     /**< A size_t for each row, if there are ids. */
-    buffer origins;     /**< In order of rows. */
-    buffer notes;       /**< Each ended by a zero byte. */
-    buffer files;       /**< The same. */
+    rondo_columns columns;
+    double *weights;
+    buffer ids;     /**< One after another. */
+    buffer id_ends; /**< A size_t for each row, if there are ids. */
+    buffer origins; /**< In order of rows. */
+    buffer notes;   /**< Each ended by a zero byte. */
+    buffer files;   /**< The same. */
     arena memory;
+    arena row_memory; /**< For what goes when the rows go. */
 };
 
 /** Add `shape->rows` rows for the caller to fill at `*values`. If the earlier rows have another
@@ -35,11 +40,14 @@ RONDO_NODISCARD rondo_status collection_extend(rondo_points *points, const char 
                                                const rondo_matrix *shape, void **values,
                                                rondo_error *err);
 
-/** Name the features.
- * @param columns Each feature's column in the file, from 0; NULL if all are used.
- * @param header  The names of the file's columns, which must last; it and they may be NULL. */
-RONDO_NODISCARD rondo_status collection_name(rondo_points *points, const size_t *columns,
-                                             const char *const *header, rondo_error *err);
+/** Name the features, unless an earlier file has.
+ * @param file    Its names must last.
+ * @param columns Each feature's column in the file, from 0; NULL if all are used. */
+RONDO_NODISCARD rondo_status collection_name(rondo_points *points, const column_set *file,
+                                             const size_t *columns, rondo_error *err);
+
+/** Forget the rows and the notes, but not the columns. */
+void collection_clear(rondo_points *points);
 
 RONDO_NODISCARD rondo_status collection_add_origin(rondo_points *points, origin place,
                                                    rondo_error *err);

@@ -1,151 +1,119 @@
 #include "input.h"
 
+#include <rondo/engine.h>
+
 #include "arena.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define ZLIB_CONST
-#include <zlib.h>
+enum { LONGEST_MAGIC = 16, HUGE_PAGE = 2 << 20 };
 
-enum { STEP = 1 << 20, GZIP_WINDOW = 16 + MAX_WBITS };
+/* How long rows from a slow pipe wait for company. */
+static const double GATHER_SECONDS = 0.05;
 
-static bool starts_with(const input *file, const char *magic) {
-    return file->size >= strlen(magic) && !memcmp(file->data, magic, strlen(magic));
-}
-
-static rondo_status read_stream(const input *file, int descriptor, buffer *out, rondo_error *err) {
-    for (;;) {
-        RONDO_TRY(buffer_reserve(out, STEP, 1, err));
-        const ssize_t got = read(descriptor, out->data + out->size, STEP);
-        if (got == 0)
-            return RONDO_OK;
-        if (got > 0)
-            out->size += (size_t)got;
-        else if (errno != EINTR)
-            return rondo_fail_errno(err, errno, "cannot read %s", file->name);
-    }
-}
-
-static rondo_status load(input *file, int descriptor, bool may_map, rondo_error *err) {
+static bool map_plain_file(input *file, int descriptor) {
     struct stat facts;
-    if (may_map && !fstat(descriptor, &facts) && S_ISREG(facts.st_mode) && facts.st_size > 0) {
-        const void *data = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-        if (data != MAP_FAILED) {
-            file->data = data;
-            file->size = (size_t)facts.st_size;
-            file->mapped = true;
-            return RONDO_OK;
-        }
+    if (fstat(descriptor, &facts) || !S_ISREG(facts.st_mode) || facts.st_size == 0)
+        return false;
+    const size_t size = (size_t)facts.st_size;
+    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data == MAP_FAILED)
+        return false;
+    if (decoder_is_needed(data, size)) {
+        munmap(data, size);
+        return false;
     }
-    const rondo_status status = read_stream(file, descriptor, &file->held, err);
+    file->data = file->mapping = data;
+    file->size = size;
+    return true;
+}
+
+static size_t mapping_size(const input *file) {
+    return (size_t)(file->data - file->mapping) + file->size;
+}
+
+static void show_held(input *file) {
     file->data = file->held.data;
     file->size = file->held.size;
-    return status;
-}
-
-static rondo_status inflate_members(const input *file, z_stream *stream, buffer *out,
-                                    rondo_error *err) {
-    const Bytef *end = (const Bytef *)file->data + file->size;
-    stream->next_in = (const Bytef *)file->data;
-    for (;;) {
-        RONDO_TRY(buffer_reserve(out, STEP, 1, err));
-        stream->avail_in = (uInt)size_min((size_t)(end - stream->next_in), STEP);
-        stream->next_out = (Bytef *)out->data + out->size;
-        stream->avail_out = STEP;
-        const int result = inflate(stream, Z_NO_FLUSH);
-        out->size += STEP - stream->avail_out;
-        if (result == Z_STREAM_END) {
-            while (stream->next_in < end && *stream->next_in == 0) /* gzip allows padding */
-                stream->next_in++;
-            if (stream->next_in == end)
-                return RONDO_OK;
-            inflateReset(stream);
-        } else if (result == Z_BUF_ERROR) {
-            return rondo_fail(err, RONDO_EDATA, "%s is truncated: its gzip data ends early",
-                              file->name);
-        } else if (result != Z_OK) {
-            return rondo_fail(err, RONDO_EDATA, "%s is damaged: gzip reports \"%s\"", file->name,
-                              stream->msg ? stream->msg : zError(result));
-        }
+    if (file->rest && decoder_has_ended(file->rest)) {
+        decoder_close(file->rest);
+        file->rest = NULL;
     }
 }
 
-static rondo_status gunzip(const input *file, buffer *out, rondo_error *err) {
-    z_stream stream = {0};
-    if (inflateInit2(&stream, GZIP_WINDOW) != Z_OK)
-        return rondo_fail(err, RONDO_ENOMEM, "no memory to unpack %s", file->name);
-    const rondo_status status = inflate_members(file, &stream, out, err);
-    inflateEnd(&stream);
-    return status;
-}
-
-static rondo_status decode_utf16(const input *file, buffer *out, rondo_error *err) {
-    RONDO_TRY(buffer_reserve(out, file->size / 2 + 1, 3, err));
-    iconv_t decoder = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)decoder == -1)
-        return rondo_fail_errno(err, errno, "cannot decode the UTF-16 of %s", file->name);
-    char *from = (char *)file->data, *to = out->data;
-    size_t left = file->size, room = out->capacity;
-    iconv(decoder, &from, &left, &to, &room);
-    iconv_close(decoder);
-    out->size = out->capacity - room;
-    if (left)
-        return rondo_fail(err, RONDO_EDATA, "%s is damaged or truncated: bad UTF-16 at byte %zu",
-                          file->name, file->size - left);
-    return RONDO_OK;
-}
-
-static rondo_status unwrap(input *file,
-                           rondo_status (*decode)(const input *, buffer *, rondo_error *),
-                           rondo_error *err) {
-    buffer out = {0};
-    const rondo_status status = decode(file, &out, err);
-    input_close(file);
-    file->held = out;
-    file->data = out.data;
-    file->size = out.size;
+static rondo_status read_more(input *file, rondo_error *err) {
+    const rondo_status status = decoder_read(file->rest, &file->held, err);
+    show_held(file);
     return status;
 }
 
 rondo_status input_open(const char *path, input *file, rondo_error *err) {
     const bool piped = !strcmp(path, "-");
     *file = (input){.name = piped ? "standard input" : path};
-    const int descriptor = piped ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    const int descriptor =
+        piped ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return rondo_fail_errno(err, errno, "cannot open %s", path);
-    const rondo_status status = load(file, descriptor, !piped, err);
-    if (!piped)
+        return rondo_fail_errno(err, errno, "cannot open %s", file->name);
+    if (!piped && map_plain_file(file, descriptor)) {
         close(descriptor);
-    RONDO_TRY(status);
-    if (starts_with(file, "\x1f\x8b"))
-        RONDO_TRY(unwrap(file, gunzip, err));
-    if (starts_with(file, "\xff\xfe") || starts_with(file, "\xfe\xff"))
-        RONDO_TRY(unwrap(file, decode_utf16, err));
-    return RONDO_OK;
+        return RONDO_OK;
+    }
+    RONDO_TRY(decoder_open(descriptor, file->name, &file->rest, &file->held, err));
+    show_held(file);
+    return input_require(file, LONGEST_MAGIC, err);
 }
 
 void input_close(input *file) {
-    if (file->mapped)
-        munmap((void *)file->data, file->size);
+    if (file->mapping)
+        munmap((void *)file->mapping, mapping_size(file));
+    decoder_close(file->rest);
     buffer_free(&file->held);
     *file = (input){.name = file->name};
 }
 
+rondo_status input_require(input *file, size_t size, rondo_error *err) {
+    while (file->rest && file->size < size)
+        RONDO_TRY(read_more(file, err));
+    return RONDO_OK;
+}
+
+rondo_status input_gather(input *file, size_t size, size_t wanted, rondo_error *err) {
+    RONDO_TRY(input_require(file, size, err));
+    const double deadline = rondo_seconds() + GATHER_SECONDS;
+    while (file->rest && file->size < wanted &&
+           decoder_wait(file->rest, deadline - rondo_seconds()))
+        RONDO_TRY(read_more(file, err));
+    return RONDO_OK;
+}
+
+void input_drop(input *file, size_t size) {
+    if (file->rest) {
+        buffer_drop(&file->held, size);
+        show_held(file);
+        return;
+    }
+    /* A fault maps its neighbours too, and so brings back pages that were dropped before. */
+    if (file->mapping)
+        input_discard(file->data - size_min((size_t)(file->data - file->mapping), HUGE_PAGE),
+                      file->data + size);
+    file->data += size;
+    file->size -= size;
+}
+
 void input_populate(const input *file) {
     /* MAP_POPULATE for a mapping that exists already. Before Linux 5.14 it fails: read ahead. */
-    if (file->mapped && madvise((void *)file->data, file->size, MADV_POPULATE_READ))
-        madvise((void *)file->data, file->size, MADV_WILLNEED);
+    if (file->mapping && madvise((void *)file->mapping, mapping_size(file), MADV_POPULATE_READ))
+        madvise((void *)file->mapping, mapping_size(file), MADV_WILLNEED);
 }
 
 void input_set_aside(const input *file, const char *begin, const char *end) {
-    if (file->mapped) /* the file brings its pages back */
+    if (file->mapping) /* the file brings its pages back */
         input_discard(begin, end);
 }
 

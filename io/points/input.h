@@ -2,21 +2,32 @@
 #ifndef RONDO_POINTS_INPUT_H
 #define RONDO_POINTS_INPUT_H
 
-#include "buffer.h"
+#include "decoder.h"
 
-#include <stdbool.h>
-
+/** A window on the bytes. It starts at the first one that was not dropped. */
 typedef struct input {
     const char *name; /**< For messages; borrowed. */
-    const char *data; /**< Aligned for any type. Not terminated. */
+    const char *data; /**< Aligned for any type until bytes are dropped. Not terminated. */
     size_t size;
-    bool mapped;
-    buffer held; /**< The data, unless it is mapped. */
+    decoder *rest;       /**< NULL once the window reaches the end. */
+    const char *mapping; /**< Of the whole file, or NULL. */
+    buffer held;         /**< The data, unless it is mapped. */
 } input;
 
-/** Call input_close even after a failure. @param path "-" is standard input. */
+/** Open a window that shows at least the format's magic number.
+ * Call input_close even after a failure. @param path "-" is standard input. */
 RONDO_NODISCARD rondo_status input_open(const char *path, input *file, rondo_error *err);
 void input_close(input *file);
+
+/** Widen the window to `size` bytes or to the end, however long that takes. The data may move. */
+RONDO_NODISCARD rondo_status input_require(input *file, size_t size, rondo_error *err);
+
+/** The same, but go on to `wanted` bytes while they come without much of a wait. */
+RONDO_NODISCARD rondo_status input_gather(input *file, size_t size, size_t wanted,
+                                          rondo_error *err);
+
+/** Take bytes off the front of the window. The data may move. */
+void input_drop(input *file, size_t size);
 
 /** The bytes will be read again and again: fault them in at once. */
 void input_populate(const input *file);

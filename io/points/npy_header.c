@@ -88,9 +88,12 @@ static rondo_status parse_shape(const input *file, const char *text, npy_array *
     return RONDO_OK;
 }
 
-static rondo_status check_size(const input *file, const npy_array *array, rondo_error *err) {
-    const size_t held = file->size - (size_t)(array->data - file->data);
+rondo_status npy_check_size(const input *file, const npy_array *array, size_t rows_dropped,
+                            rondo_error *err) {
+    if (file->rest)
+        return RONDO_OK;
     const size_t row_size = array->dim * array->item_size;
+    const size_t held = rows_dropped * row_size + file->size;
     if (array->rows > held / row_size)
         return rondo_fail(err, RONDO_EDATA,
                           "%s is truncated: its header promises %zu rows, but it holds %zu",
@@ -102,7 +105,7 @@ static rondo_status check_size(const input *file, const npy_array *array, rondo_
     return RONDO_OK;
 }
 
-rondo_status npy_header_parse(const input *file, npy_array *array, rondo_error *err) {
+rondo_status npy_header_read(input *file, npy_array *array, rondo_error *err) {
     const unsigned char *bytes = (const unsigned char *)file->data;
     const unsigned version = file->size > VERSION_AT ? bytes[VERSION_AT] : 1;
     if (version < 1 || version > 3)
@@ -112,17 +115,19 @@ rondo_status npy_header_parse(const input *file, npy_array *array, rondo_error *
     size_t length = 0;
     for (size_t i = start; file->size >= start && i > LENGTH_AT; i--)
         length = length << 8 | bytes[i - 1];
+    RONDO_TRY(input_require(file, start + length, err));
     if (file->size < start + length)
         return rondo_fail(err, RONDO_EDATA, "%s is truncated: its header ends early", file->name);
 
     char dictionary[DICTIONARY_SIZE] = "";
-    memcpy(dictionary, bytes + start, size_min(length, sizeof dictionary - 1));
-    *array = (npy_array){.data = file->data + start + length};
+    memcpy(dictionary, file->data + start, size_min(length, sizeof dictionary - 1));
+    *array = (npy_array){0};
     RONDO_TRY(parse_type(file, value_of(dictionary, "descr"), array, err));
     RONDO_TRY(parse_shape(file, value_of(dictionary, "shape"), array, err));
     const char *order = value_of(dictionary, "fortran_order");
     if (*order != 'T' && *order != 'F')
         return damaged(file, "fortran_order", err);
     array->by_column = *order == 'T' && array->dim > 1;
-    return check_size(file, array, err);
+    input_drop(file, start + length);
+    return npy_check_size(file, array, 0, err);
 }

@@ -5,7 +5,6 @@
 #include "input.h"
 
 typedef struct npy_array {
-    const char *data;
     size_t rows, dim;
     char kind; /**< NumPy's letter: f, i, u or b. */
     size_t item_size;
@@ -13,8 +12,12 @@ typedef struct npy_array {
     bool by_column;
 } npy_array;
 
-/** On success the file holds exactly the array that its header describes. */
-RONDO_NODISCARD rondo_status npy_header_parse(const input *file, npy_array *array,
-                                              rondo_error *err);
+/** Parse the header, and drop it from the file's window. */
+RONDO_NODISCARD rondo_status npy_header_read(input *file, npy_array *array, rondo_error *err);
+
+/** Once the window reaches the file's end, check that the file holds exactly its array.
+ * @param rows_dropped Rows that lie before the window. */
+RONDO_NODISCARD rondo_status npy_check_size(const input *file, const npy_array *array,
+                                            size_t rows_dropped, rondo_error *err);
 
 #endif

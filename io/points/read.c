@@ -1,11 +1,26 @@
-/* Reads every file in turn into one set of points. */
+/* Reads every file in turn into one set of points, or into batches. */
 #include "paths.h"
 #include "reader.h"
+#include "weights.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { STREAM_BATCH_BYTES = 4 << 20 };
+
+rondo_status reading_deliver(reading *run, rondo_error *err) {
+    if (!run->consume || run->points->matrix.rows == 0)
+        return RONDO_OK;
+    RONDO_TRY(run->consume(run->context, run->points, err));
+    run->delivered += run->points->matrix.rows;
+    collection_clear(run->points);
+    return RONDO_OK;
+}
+
 static rondo_status read_opened(reading *run, input *file, rondo_error *err) {
+    if (!run->consume)
+        RONDO_TRY(input_require(file, SIZE_MAX, err));
     if (file->size == 0) /* Hadoop and Spark leave empty parts */
         return RONDO_OK;
     reader *read = NULL;
@@ -21,6 +36,10 @@ static rondo_status read_opened(reading *run, input *file, rondo_error *err) {
 
 static rondo_status read_all(reading *run, const char *const *paths, size_t count,
                              rondo_error *err) {
+    if (count == 0)
+        return rondo_fail(err, RONDO_EINVAL, "no input was given");
+    if (!(run->points = calloc(1, sizeof *run->points)))
+        return rondo_fail(err, RONDO_ENOMEM, "no memory for the points");
     buffer *files = &run->points->files;
     for (size_t i = 0; i < count; i++)
         RONDO_TRY(paths_expand(paths[i], files, err));
@@ -33,7 +52,7 @@ static rondo_status read_all(reading *run, const char *const *paths, size_t coun
         input_close(&file);
         RONDO_TRY(status);
     }
-    if (run->points->matrix.rows == 0)
+    if (run->delivered + run->points->matrix.rows == 0)
         return rondo_fail(err, RONDO_EDATA, "%s is empty: it has no rows of data",
                           run->single_file ? file.name : "every input file");
     return RONDO_OK;
@@ -43,17 +62,34 @@ rondo_status rondo_points_read(rondo_engine *engine, const char *const *paths, s
                                const rondo_read_options *options, rondo_points **points,
                                rondo_error *err) {
     *points = NULL;
-    if (count == 0)
-        return rondo_fail(err, RONDO_EINVAL, "no input was given");
-    reading run = {.engine = engine, .points = calloc(1, sizeof(rondo_points))};
-    if (!run.points)
-        return rondo_fail(err, RONDO_ENOMEM, "no memory for the points");
+    reading run = {.engine = engine, .batch_bytes = SIZE_MAX};
     if (options)
         run.options = *options;
-    const rondo_status status = read_all(&run, paths, count, err);
+    const char *weights = run.options.weights;
+    if (weights && weights_are_a_file(weights))
+        run.options.weights = NULL;
+    rondo_status status = read_all(&run, paths, count, err);
+    if (status == RONDO_OK && weights)
+        status = run.options.weights ? weights_split_off(run.points, err)
+                                     : weights_read(engine, weights, run.points, err);
     if (status == RONDO_OK)
         *points = run.points;
     else
         rondo_points_free(run.points);
+    return status;
+}
+
+rondo_status rondo_points_stream(rondo_engine *engine, const char *const *paths, size_t count,
+                                 const rondo_read_options *options, rondo_points_consumer consume,
+                                 void *context, rondo_error *err) {
+    reading run = {.engine = engine,
+                   .batch_bytes = STREAM_BATCH_BYTES,
+                   .consume = consume,
+                   .context = context};
+    if (options)
+        run.options = *options;
+    run.options.weights = NULL;
+    const rondo_status status = read_all(&run, paths, count, err);
+    rondo_points_free(run.points);
     return status;
 }

@@ -4,14 +4,22 @@
 
 #include "collection.h"
 
-/** One call of rondo_points_read. */
+/** One call of rondo_points_read or rondo_points_stream. */
 typedef struct reading {
     rondo_engine *engine;
-    rondo_read_options options;
+    rondo_read_options options; /**< Its `weights` are a column, if anything. */
     rondo_points *points;
     bool single_file;
     struct table *table; /**< The columns of the first table, which the later ones must share. */
+
+    size_t batch_bytes; /**< About how much of a file to take at once; SIZE_MAX for all. */
+    rondo_points_consumer consume; /**< NULL keeps all rows. */
+    void *context;
+    size_t delivered; /**< Rows that were consumed. */
 } reading;
+
+/** Call after each batch of rows. In a stream it hands them over and forgets them. */
+RONDO_NODISCARD rondo_status reading_deliver(reading *run, rondo_error *err);
 
 /** Add the rows of `file`, if it has any, to `run->points`. It may move `file` into them. */
 typedef rondo_status reader(reading *run, input *file, rondo_error *err);

@@ -19,6 +19,19 @@ static rondo_status no_such_column(const column_set *columns, const char *option
                       used >= sizeof list ? "..." : "");
 }
 
+static size_t find_name(const column_set *columns, const char *text, size_t length,
+                        size_t *column) {
+    size_t found = 0;
+    for (size_t j = 0; columns->names && j < columns->count; j++) {
+        const char *name = columns->names[j];
+        if (name && !strncmp(name, text, length) && name[length] == '\0') {
+            *column = j;
+            found++;
+        }
+    }
+    return found;
+}
+
 /* Returns how many columns answer to the text. A number in range is a position, whatever the header
  * says: pandas names its columns 0, 1, 2, and a script must not change meaning with the header. */
 static size_t find(const column_set *columns, const char *text, size_t length, size_t *column) {
@@ -31,15 +44,7 @@ static size_t find(const column_set *columns, const char *text, size_t length, s
         if (*column < columns->count)
             return 1;
     }
-    size_t found = 0;
-    for (size_t j = 0; columns->names && j < columns->count; j++) {
-        const char *name = columns->names[j];
-        if (name && !strncmp(name, text, length) && name[length] == '\0') {
-            *column = j;
-            found++;
-        }
-    }
-    return found;
+    return find_name(columns, text, length, column);
 }
 
 static rondo_status find_one(const column_set *columns, const char *option, const char *text,
@@ -51,9 +56,9 @@ static rondo_status find_one(const column_set *columns, const char *option, cons
     return found ? RONDO_OK : no_such_column(columns, option, text, length, err);
 }
 
-rondo_status selection_id(const column_set *columns, const char *text, size_t *column,
-                          rondo_error *err) {
-    return find_one(columns, "--id", text, strlen(text), column, err);
+rondo_status selection_one(const column_set *columns, const char *option, const char *text,
+                           size_t *column, rondo_error *err) {
+    return find_one(columns, option, text, strlen(text), column, err);
 }
 
 /* One item of the list: a column, "first..last", or "2-5". */
@@ -78,9 +83,9 @@ static rondo_status find_range(const column_set *columns, const char *text, size
     return RONDO_OK;
 }
 
-rondo_status selection_features(const column_set *columns, const char *text, arena *memory,
-                                size_t **chosen, size_t *count, rondo_error *err) {
-    *chosen = arena_alloc(memory, columns->count, sizeof **chosen);
+static rondo_status parse_list(const column_set *columns, const char *text, arena *memory,
+                               size_t **chosen, size_t *count, rondo_error *err) {
+    *chosen = arena_alloc(memory, columns->count + 1, sizeof **chosen);
     bool *taken = arena_alloc(memory, columns->count, sizeof *taken);
     RONDO_TRY(arena_check(memory, "the columns", err));
     *count = 0;
@@ -96,5 +101,49 @@ rondo_status selection_features(const column_set *columns, const char *text, are
         }
         text += length;
     } while (*text++);
+    return RONDO_OK;
+}
+
+/* A column that has kept its place needs no search, and may share its name with another. */
+static rondo_status find_again(const column_set *columns, const rondo_columns *like, size_t feature,
+                               size_t *column, rondo_error *err) {
+    const char *name = like->names[feature];
+    *column = like->positions[feature];
+    if (columns->count == like->width && columns->names[*column] &&
+        !strcmp(columns->names[*column], name))
+        return RONDO_OK;
+    const size_t found = find_name(columns, name, strlen(name), column);
+    if (found == 1)
+        return RONDO_OK;
+    return rondo_fail(err, RONDO_EDATA,
+                      "the model needs the column '%s', but %s has %s of that name", name,
+                      columns->file, found ? "several" : "none");
+}
+
+rondo_status selection_features(const column_set *columns, const rondo_read_options *options,
+                                arena *memory, size_t **chosen, size_t *count, rondo_error *err) {
+    if (options->columns)
+        return parse_list(columns, options->columns, memory, chosen, count, err);
+    const rondo_columns *like = options->like;
+    const bool by_name = like && like->names && columns->names;
+    if (!like || (!by_name && like->width != columns->count))
+        return RONDO_OK;
+    *chosen = arena_alloc(memory, like->dim + 1, sizeof **chosen);
+    RONDO_TRY(arena_check(memory, "the columns", err));
+    *count = like->dim;
+    memcpy(*chosen, like->positions, like->dim * sizeof **chosen);
+    for (size_t j = 0; by_name && j < like->dim; j++)
+        RONDO_TRY(find_again(columns, like, j, &(*chosen)[j], err));
+    return RONDO_OK;
+}
+
+rondo_status selection_add_weights(size_t column, size_t *chosen, size_t *count, rondo_error *err) {
+    if (*count == 0)
+        return rondo_fail(err, RONDO_EDATA, "the input has no feature beside the weights");
+    for (size_t j = 0; j < *count; j++)
+        if (chosen[j] == column)
+            return rondo_fail(err, RONDO_EINVAL, "column %zu cannot be a feature and the weights",
+                              column + 1);
+    chosen[(*count)++] = column;
     return RONDO_OK;
 }

@@ -1,8 +1,11 @@
 #include "files.h"
 
+#include "number_text.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -63,6 +66,25 @@ void output_write(output_file *file, const void *bytes, size_t size) {
 
 void output_text(output_file *file, const char *text) {
     output_write(file, text, strlen(text));
+}
+
+void output_integer(output_file *file, int64_t value, char separator) {
+    char text[NUMBER_TEXT_SIZE], *end = number_put_integer(text, value);
+    *end++ = separator;
+    output_write(file, text, (size_t)(end - text));
+}
+
+void output_real(output_file *file, double value, char separator) {
+    char text[NUMBER_TEXT_SIZE], *end = isnan(value) ? text : number_put_double(text, value);
+    *end++ = separator;
+    output_write(file, text, (size_t)(end - text));
+}
+
+rondo_status output_flush(output_file *file, rondo_error *err) {
+    if (!file->error && fflush(file->stream) != 0)
+        file->error = errno;
+    return file->error ? rondo_fail_errno(err, file->error, "cannot write %s", file->path)
+                       : RONDO_OK;
 }
 
 rondo_status output_close(output_file *file, rondo_error *err) {

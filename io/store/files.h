@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /** What file_replace adds to the name until the file is whole. A kill can leave such a file. */
@@ -33,6 +34,11 @@ typedef struct output_file {
 RONDO_NODISCARD rondo_status output_open(output_file *file, const char *path, rondo_error *err);
 void output_write(output_file *file, const void *bytes, size_t size);
 void output_text(output_file *file, const char *text);
+/** A number and the separator after it. NaN leaves the cell empty. */
+void output_integer(output_file *file, int64_t value, char separator);
+void output_real(output_file *file, double value, char separator);
+/** Pass on what was written so far, and report a failure so far. */
+RONDO_NODISCARD rondo_status output_flush(output_file *file, rondo_error *err);
 RONDO_NODISCARD rondo_status output_close(output_file *file, rondo_error *err);
 
 RONDO_NODISCARD rondo_status file_write(const char *path, const void *bytes, size_t size,

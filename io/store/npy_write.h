@@ -2,7 +2,7 @@
 #ifndef RONDO_NPY_WRITE_H
 #define RONDO_NPY_WRITE_H
 
-#include <rondo/error.h>
+#include "files.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -12,5 +12,8 @@ RONDO_NODISCARD rondo_status npy_write_matrix(const char *path, const double *va
 
 RONDO_NODISCARD rondo_status npy_write_int32(const char *path, const int32_t *values, size_t count,
                                              rondo_error *err);
+
+/** The header of that file. Its size is fixed, so it can be rewritten once the count is known. */
+void npy_put_int32_header(output_file *file, size_t count);
 
 #endif

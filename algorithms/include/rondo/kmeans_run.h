@@ -2,20 +2,19 @@
 #ifndef RONDO_KMEANS_RUN_H
 #define RONDO_KMEANS_RUN_H
 
-#include <rondo/kmeans.h>
+#include <rondo/kmeans_choose.h>
+#include <rondo/kmeans_model.h>
 
 /* ---- Starting centers ---- */
 
 typedef struct rondo_kmeans_start rondo_kmeans_start;
 
 /** Read centers from a model (a result folder or its model.h5) or from any point file.
- * @param dim     The width of the points to be fitted.
+ * @param points  Those to be fitted. If they and a model have names, the columns go by name.
  * @param options How those points were read; applied to a file of another width. May be NULL. */
-RONDO_API RONDO_NODISCARD rondo_status rondo_kmeans_start_read(rondo_engine *engine,
-                                                               const char *path, size_t dim,
-                                                               const rondo_read_options *options,
-                                                               rondo_kmeans_start **start,
-                                                               rondo_error *err);
+RONDO_API RONDO_NODISCARD rondo_status rondo_kmeans_start_read(
+    rondo_engine *engine, const char *path, const rondo_points *points,
+    const rondo_read_options *options, rondo_kmeans_start **start, rondo_error *err);
 
 /** The centers, for the fit's `start`. */
 RONDO_API const rondo_points *rondo_kmeans_start_points(const rondo_kmeans_start *start);
@@ -57,6 +56,7 @@ RONDO_API void rondo_kmeans_folder_close(rondo_kmeans_folder *folder);
 /** Read it, then call rondo_kmeans_report_free. */
 typedef struct rondo_kmeans_report {
     rondo_kmeans_result *result; /**< NULL if the folder already held this run, finished. */
+    rondo_kmeans_sweep *sweep;   /**< NULL unless several k were fitted. */
     char *json;                  /**< The text of run.json. */
     size_t escaped_ids;          /**< Ids in assignments.csv that were escaped as formulas. */
 } rondo_kmeans_report;
@@ -65,13 +65,14 @@ typedef struct rondo_kmeans_report {
  *
  * A run that fails or is interrupted keeps its checkpoint, and the earlier result.
  * @param options      The folder decides `checkpoint` and `resume`.
+ * @param candidates   Values of k to choose from, or NULL. Such a run keeps no checkpoint.
  * @param folder       NULL to write nothing.
  * @param load_seconds The time that reading the points took, for run.json.
  * @param report       Empty on failure. */
-RONDO_API RONDO_NODISCARD rondo_status
-rondo_kmeans_run(rondo_engine *engine, const rondo_points *points,
-                 const rondo_kmeans_options *options, const rondo_kmeans_folder *folder,
-                 double load_seconds, rondo_kmeans_report *report, rondo_error *err);
+RONDO_API RONDO_NODISCARD rondo_status rondo_kmeans_run(
+    rondo_engine *engine, const rondo_points *points, const rondo_kmeans_options *options,
+    const rondo_kmeans_candidates *candidates, const rondo_kmeans_folder *folder,
+    double load_seconds, rondo_kmeans_report *report, rondo_error *err);
 
 /** Frees what the report holds and leaves it empty. */
 RONDO_API void rondo_kmeans_report_free(rondo_kmeans_report *report);

@@ -7,7 +7,7 @@
 #define ROUND_FILES (FILE_OF_ROUND("[0-9]*"))
 #define RESULT_FILES                                                                               \
     FILE_CENTERS_NPY, FILE_CENTERS_SEQ, FILE_LABELS, FILE_ASSIGNMENTS, FILE_MODEL, FILE_TRACE,     \
-        FILE_RUN, ROUND_FILES
+        FILE_RUN, FILE_SWEEP, ROUND_FILES
 
 static const char *const result_files[] = {RESULT_FILES, NULL};
 

@@ -13,6 +13,7 @@
 #define FILE_LABELS "labels.npy"
 #define FILE_MODEL "model.h5"
 #define FILE_RUN "run.json"
+#define FILE_SWEEP "sweep.csv"
 #define FILE_TRACE "trace.csv"
 #define FILE_OF_ROUND(number) "rounds/" number "/part-00000"
 

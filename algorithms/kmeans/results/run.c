@@ -3,6 +3,7 @@
 #include "folder.h"
 #include "model.h"
 #include "run_json.h"
+#include "sweep_csv.h"
 #include "trace_csv.h"
 
 #include "center_file.h"
@@ -14,6 +15,7 @@
 typedef struct kmeans_run {
     rondo_engine *engine;
     const rondo_kmeans_folder *folder;
+    const rondo_kmeans_candidates *candidates;
     run_summary summary;
     rondo_kmeans_report *report;
 } kmeans_run;
@@ -42,17 +44,22 @@ static rondo_status keep_round(void *context, const rondo_kmeans_progress *progr
 static rondo_status fit(kmeans_run *run, rondo_error *err) {
     const rondo_kmeans_folder *folder = run->folder;
     rondo_kmeans_options options = *run->summary.options;
-    options.checkpoint = folder ? folder->checkpoint : NULL;
-    options.resume = folder && folder->resume;
+    options.checkpoint = folder && !run->candidates ? folder->checkpoint : NULL;
+    options.resume = options.checkpoint && folder->resume;
     if (folder && folder->keep_rounds) {
         options.monitor = keep_round;
         options.monitor_context = run;
     }
     const double start = rondo_seconds();
-    RONDO_TRY(
-        rondo_kmeans_fit(run->engine, run->summary.points, &options, &run->report->result, err));
+    const rondo_points *points = run->summary.points;
+    rondo_kmeans_report *report = run->report;
+    RONDO_TRY(run->candidates
+                  ? rondo_kmeans_choose(run->engine, points, &options, run->candidates,
+                                        &report->sweep, &report->result, err)
+                  : rondo_kmeans_fit(run->engine, points, &options, &report->result, err));
     run->summary.fit_seconds = rondo_seconds() - start;
-    run->summary.result = run->report->result;
+    run->summary.result = report->result;
+    run->summary.sweep = report->sweep;
     return RONDO_OK;
 }
 
@@ -87,6 +94,10 @@ static rondo_status stage_result(const kmeans_run *run, rondo_error *err) {
     RONDO_TRY(model_write(path, points, result, err));
     RONDO_TRY(result_folder_stage(files, FILE_TRACE, path, err));
     RONDO_TRY(trace_csv_write(path, result, err));
+    if (run->summary.sweep) {
+        RONDO_TRY(result_folder_stage(files, FILE_SWEEP, path, err));
+        RONDO_TRY(sweep_csv_write(path, run->summary.sweep, err));
+    }
     if (!wants_assignments(run))
         return RONDO_OK;
     RONDO_TRY(result_folder_stage(files, FILE_ASSIGNMENTS, path, err));
@@ -116,15 +127,20 @@ static rondo_status adopt_finished(const kmeans_run *run, rondo_error *err) {
     if (wants_assignments(run) && !result_folder_holds(files, FILE_ASSIGNMENTS))
         return rondo_fail(err, RONDO_EDATA, "cannot resume from %s: that run wrote no %s", path,
                           FILE_ASSIGNMENTS);
-    return run_json_read(path, run->summary.fingerprint, &run->report->json, err);
+    return run_json_read(path, run->summary.identity, &run->report->json, err);
 }
 
-static rondo_status run_in_folder(kmeans_run *run, run_fingerprint *fingerprint, rondo_error *err) {
+static rondo_status run_in_folder(kmeans_run *run, run_identity *identity, rondo_error *err) {
     const rondo_kmeans_folder *folder = run->folder;
     const double start = rondo_seconds();
+    const rondo_kmeans_options *options = run->summary.options;
+    if (folder->keep_rounds && (run->candidates || options->restarts > 1))
+        return rondo_fail(
+            err, RONDO_EINVAL,
+            "--keep-rounds follows a single fit, so it needs one k and no --restarts");
     RONDO_TRY(
-        fingerprint_take(run->engine, run->summary.points, run->summary.options, fingerprint, err));
-    run->summary.fingerprint = fingerprint;
+        identity_take(run->engine, run->summary.points, options, run->candidates, identity, err));
+    run->summary.identity = identity;
     /* A checkpoint beside a result belongs to a later run, which --overwrite goes on with. */
     const bool replacing = folder->overwrite && path_exists(folder->checkpoint);
     if (folder->resume && folder->finished && !replacing) {
@@ -132,6 +148,9 @@ static rondo_status run_in_folder(kmeans_run *run, run_fingerprint *fingerprint,
         if (status == RONDO_OK || !folder->overwrite)
             return status;
     }
+    if (run->candidates && folder->resume && path_exists(folder->checkpoint))
+        return rondo_fail(err, RONDO_EDATA, "cannot resume from %s: that run has a single k",
+                          folder->checkpoint);
     const rondo_status status = fit_and_commit(run, start, err);
     if (status != RONDO_OK)
         kmeans_folder_discard(folder, NULL); /* if this fails too, the next run tries again */
@@ -145,22 +164,27 @@ static rondo_status run_in_memory(kmeans_run *run, rondo_error *err) {
 
 rondo_status rondo_kmeans_run(rondo_engine *engine, const rondo_points *points,
                               const rondo_kmeans_options *options,
+                              const rondo_kmeans_candidates *candidates,
                               const rondo_kmeans_folder *folder, double load_seconds,
                               rondo_kmeans_report *report, rondo_error *err) {
     *report = (rondo_kmeans_report){0};
-    RONDO_TRY(rondo_kmeans_check(options, err));
-    run_fingerprint fingerprint;
+    rondo_kmeans_options first = *options;
+    if (candidates && candidates->count)
+        first.k = candidates->ks[0];
+    RONDO_TRY(rondo_kmeans_check(&first, err));
+    run_identity identity;
     kmeans_run run = {
         .engine = engine,
         .folder = folder,
+        .candidates = candidates,
         .summary = {.points = points,
-                    .options = options,
+                    .options = &first,
                     .threads = rondo_engine_threads(engine),
                     .load_seconds = load_seconds},
         .report = report,
     };
     const rondo_status status =
-        folder ? run_in_folder(&run, &fingerprint, err) : run_in_memory(&run, err);
+        folder ? run_in_folder(&run, &identity, err) : run_in_memory(&run, err);
     if (status != RONDO_OK)
         rondo_kmeans_report_free(report);
     return status;
@@ -168,6 +192,7 @@ rondo_status rondo_kmeans_run(rondo_engine *engine, const rondo_points *points,
 
 void rondo_kmeans_report_free(rondo_kmeans_report *report) {
     rondo_kmeans_result_free(report->result);
+    rondo_kmeans_sweep_free(report->sweep);
     free(report->json);
     *report = (rondo_kmeans_report){0};
 }

@@ -1,5 +1,7 @@
 #include "run_json.h"
 
+#include "arena.h"
+#include "model.h"
 #include "store/number_text.h"
 
 #include <json.h>
@@ -70,10 +72,49 @@ static json_object *describe_seconds(const run_summary *summary) {
     return with(seconds, "write", real(summary->write_seconds));
 }
 
-static json_object *describe_fingerprint(const run_fingerprint *fingerprint) {
+static json_object *describe_identity(const run_identity *identity) {
     json_object *parts = json_object_new_object();
-    parts = with(parts, "input", json_object_new_string(fingerprint->input));
-    return with(parts, "options", json_object_new_string(fingerprint->options));
+    parts = with(parts, "input", json_object_new_string(identity->fit.input));
+    parts = with(parts, "options", json_object_new_string(identity->fit.options));
+    parts = with(parts, "names", json_object_new_string(identity->names));
+    return with(parts, "candidates", json_object_new_string(identity->candidates));
+}
+
+static json_object *describe_score(const rondo_kmeans_score *score) {
+    json_object *entry = with(json_object_new_object(), "k", json_object_new_uint64(score->k));
+    entry = with(entry, "inertia", real(score->inertia));
+    entry = with(entry, "silhouette", real(score->silhouette));
+    return with(entry, "calinski_harabasz", real(score->calinski_harabasz));
+}
+
+static json_object *describe_sweep(const rondo_kmeans_sweep *sweep) {
+    json_object *scores = json_object_new_array(), *choice = json_object_new_object();
+    for (size_t i = 0; i < sweep->count; i++)
+        scores = append(scores, describe_score(&sweep->scores[i]));
+    choice = with(choice, "suggested", json_object_new_uint64(sweep->scores[sweep->suggested].k));
+    choice = with(choice, "weak", json_object_new_boolean(sweep->doubt != NULL));
+    if (sweep->doubt)
+        choice = with(choice, "doubt", json_object_new_string(sweep->doubt));
+    if (sweep->silhouette_rows)
+        choice = with(choice, "silhouette_rows", json_object_new_uint64(sweep->silhouette_rows));
+    return with(choice, "scores", scores);
+}
+
+static json_object *with_if_set(json_object *object, const char *key, size_t value) {
+    return value ? with(object, key, json_object_new_uint64(value)) : object;
+}
+
+static json_object *with_options(json_object *run, const rondo_kmeans_options *options,
+                                 size_t rows) {
+    run = with(run, "metric", json_object_new_string(model_metric_name(options->metric)));
+    run = with(run, "standardize", json_object_new_boolean(options->standardize));
+    run = with(run, "weighted", json_object_new_boolean(options->weights != NULL));
+    run = with(run, "restarts", json_object_new_uint64(options->restarts));
+    run = with_if_set(run, "min_size", options->min_size);
+    run = with_if_set(run, "max_size", options->max_size);
+    run = with_if_set(run, "fit_sample", size_min(options->fit_sample, rows));
+    run = with_if_set(run, "batch_size", options->batch_size);
+    return with(run, "seed", json_object_new_uint64(options->seed));
 }
 
 static json_object *describe_run(const run_summary *summary) {
@@ -85,18 +126,19 @@ static json_object *describe_run(const run_summary *summary) {
     run = with(run, "inertia", real(result->inertia));
     run = with(run, "iterations", json_object_new_uint64(result->iterations));
     run = with(run, "stop_reason", json_object_new_string(result->stop_reason));
-    if (result->distinct_points)
-        run = with(run, "distinct_points", json_object_new_uint64(result->distinct_points));
+    run = with_if_set(run, "distinct_points", result->distinct_points);
     run = with(run, "sizes", describe_sizes(result));
     run = with(run, "columns", describe_columns(summary->points));
-    run = with(run, "seed", json_object_new_uint64(summary->options->seed));
+    if (summary->sweep)
+        run = with(run, "sweep", describe_sweep(summary->sweep));
+    run = with_options(run, summary->options, result->rows);
     run = with(run, "kernel", json_object_new_string(result->kernel));
     run = with(run, "threads", json_object_new_uint64(summary->threads));
     run = with(run, "resumed_from", json_object_new_uint64(result->resumed_from));
     run = with(run, "counters", describe_counters(result->counters));
     run = with(run, "seconds", describe_seconds(summary));
-    if (summary->fingerprint)
-        run = with(run, "fingerprint", describe_fingerprint(summary->fingerprint));
+    if (summary->identity)
+        run = with(run, "fingerprint", describe_identity(summary->identity));
     return with(run, "version", json_object_new_string(rondo_version()));
 }
 
@@ -124,20 +166,22 @@ static bool copy_text(json_object *run, const char *pointer, char *text, size_t 
     return true;
 }
 
-static rondo_status check_fingerprint(json_object *run, const run_fingerprint *expected,
-                                      const char *path, rondo_error *err) {
-    run_fingerprint saved = {0};
-    if (!copy_text(run, "/fingerprint/input", saved.input, sizeof saved.input) ||
-        !copy_text(run, "/fingerprint/options", saved.options, sizeof saved.options))
+static rondo_status check_identity(json_object *run, const run_identity *expected, const char *path,
+                                   rondo_error *err) {
+    run_identity saved = {0};
+    if (!copy_text(run, "/fingerprint/input", saved.fit.input, sizeof saved.fit.input) ||
+        !copy_text(run, "/fingerprint/options", saved.fit.options, sizeof saved.fit.options) ||
+        !copy_text(run, "/fingerprint/names", saved.names, sizeof saved.names) ||
+        !copy_text(run, "/fingerprint/candidates", saved.candidates, sizeof saved.candidates))
         return rondo_fail(err, RONDO_EDATA, "cannot resume: %s is missing or damaged", path);
-    return fingerprint_match(&saved, expected, path, err);
+    return identity_match(&saved, expected, path, err);
 }
 
-rondo_status run_json_read(const char *path, const run_fingerprint *expected, char **json,
+rondo_status run_json_read(const char *path, const run_identity *expected, char **json,
                            rondo_error *err) {
     *json = NULL;
     json_object *run = json_object_from_file(path);
-    const rondo_status status = check_fingerprint(run, expected, path, err);
+    const rondo_status status = check_identity(run, expected, path, err);
     if (status == RONDO_OK)
         return print(run, json, err);
     json_object_put(run);

@@ -2,13 +2,14 @@
 #ifndef RONDO_KMEANS_RUN_JSON_H
 #define RONDO_KMEANS_RUN_JSON_H
 
-#include "kmeans/fingerprint.h"
+#include "identity.h"
 
 typedef struct run_summary {
     const rondo_points *points;
     const rondo_kmeans_options *options;
     const rondo_kmeans_result *result;
-    const run_fingerprint *fingerprint; /**< NULL for a run that writes nothing. */
+    const rondo_kmeans_sweep *sweep; /**< May be NULL. */
+    const run_identity *identity;    /**< NULL for a run that writes nothing. */
     size_t threads;
     double load_seconds, fit_seconds, write_seconds;
 } run_summary;
@@ -18,7 +19,7 @@ RONDO_NODISCARD rondo_status run_json_print(const run_summary *summary, char **j
                                             rondo_error *err);
 
 /** Read a finished run's text, which the caller frees. Another run's is RONDO_EDATA. */
-RONDO_NODISCARD rondo_status run_json_read(const char *path, const run_fingerprint *expected,
+RONDO_NODISCARD rondo_status run_json_read(const char *path, const run_identity *expected,
                                            char **json, rondo_error *err);
 
 #endif

@@ -1,26 +1,15 @@
 /* Starting centers from a model or a point file. */
-#include "folder.h"
-#include "model.h"
+#include <rondo/kmeans_run.h>
+
+#include "arena.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 struct rondo_kmeans_start {
     rondo_points *points;
     arena memory;
 };
-
-/* A damaged model still counts by its name, so that the error is about the damage. Only regular
- * files are probed, as a pipe can be read just once. */
-static bool find_model(const char *path, char model[PATH_MAX]) {
-    if (path_join(model, path, FILE_MODEL, NULL) == RONDO_OK && path_exists(model))
-        return true;
-    snprintf(model, PATH_MAX, "%s", path);
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
-           (strcmp(basename(path), FILE_MODEL) == 0 || model_is_at(path));
-}
 
 static rondo_status read_point_file(rondo_engine *engine, const char *path, size_t dim,
                                     const rondo_read_options *options, rondo_points **points,
@@ -31,25 +20,58 @@ static rondo_status read_point_file(rondo_engine *engine, const char *path, size
         return status;
     rondo_points_free(*points);
     *points = NULL;
-    return rondo_points_read(engine, &path, 1, options, points, err);
+    const rondo_read_options features = {.columns = options->columns, .id = options->id};
+    return rondo_points_read(engine, &path, 1, &features, points, err);
 }
 
-static rondo_status read_model(const char *path, rondo_kmeans_start *start, rondo_error *err) {
-    rondo_matrix centers;
-    RONDO_TRY(model_read_centers(path, &start->memory, &centers, err));
-    return rondo_points_wrap(&centers, &start->points, err);
+/* The search starts at the column's own place, where it usually is. */
+static rondo_status find_column(const rondo_kmeans_saved *saved, const char *name, size_t *column,
+                                rondo_error *err) {
+    for (size_t tried = 0; tried < saved->columns.dim; tried++) {
+        if (strcmp(saved->columns.names[*column], name) == 0)
+            return RONDO_OK;
+        *column = (*column + 1) % saved->columns.dim;
+    }
+    return rondo_fail(err, RONDO_EDATA, "%s has no column '%s'", saved->path, name);
 }
 
-rondo_status rondo_kmeans_start_read(rondo_engine *engine, const char *path, size_t dim,
-                                     const rondo_read_options *options, rondo_kmeans_start **start,
-                                     rondo_error *err) {
+static rondo_status copy_centers(const rondo_kmeans_saved *saved, const rondo_columns *columns,
+                                 rondo_kmeans_start *start, rondo_error *err) {
+    const size_t k = saved->model.k, dim = saved->model.dim;
+    const bool by_name = saved->columns.names && columns->names && columns->dim == dim;
+    double *centers = arena_alloc(&start->memory, k, dim * sizeof *centers);
+    size_t *sources = arena_alloc(&start->memory, dim, sizeof *sources);
+    RONDO_TRY(arena_check(&start->memory, "the starting centers", err));
+    for (size_t j = 0; j < dim; j++) {
+        sources[j] = j;
+        if (by_name)
+            RONDO_TRY(find_column(saved, columns->names[j], &sources[j], err));
+    }
+    for (size_t center = 0; center < k; center++)
+        for (size_t j = 0; j < dim; j++)
+            centers[center * dim + j] = saved->input_centers[center * dim + sources[j]];
+    return rondo_points_wrap(&(rondo_matrix){centers, k, dim, RONDO_FLOAT64}, &start->points, err);
+}
+
+static rondo_status read_model(const char *path, const rondo_columns *columns,
+                               rondo_kmeans_start *start, rondo_error *err) {
+    rondo_kmeans_saved *saved = NULL;
+    RONDO_TRY(rondo_kmeans_saved_read(path, &saved, err));
+    const rondo_status status = copy_centers(saved, columns, start, err);
+    rondo_kmeans_saved_free(saved);
+    return status;
+}
+
+rondo_status rondo_kmeans_start_read(rondo_engine *engine, const char *path,
+                                     const rondo_points *points, const rondo_read_options *options,
+                                     rondo_kmeans_start **start, rondo_error *err) {
     if (!(*start = calloc(1, sizeof **start)))
         return rondo_fail(err, RONDO_ENOMEM, "no memory for the starting centers");
-    char model[PATH_MAX];
+    const rondo_columns *columns = rondo_points_columns(points);
     const rondo_status status =
-        find_model(path, model)
-            ? read_model(model, *start, err)
-            : read_point_file(engine, path, dim, options, &(*start)->points, err);
+        rondo_kmeans_is_saved(path)
+            ? read_model(path, columns, *start, err)
+            : read_point_file(engine, path, columns->dim, options, &(*start)->points, err);
     if (status != RONDO_OK) {
         rondo_kmeans_start_free(*start);
         *start = NULL;

@@ -1,27 +1,16 @@
 #include "trace_csv.h"
 
-#include "arena.h"
 #include "store/files.h"
-#include "store/number_text.h"
-
-#include <math.h>
 
 static void write_round(output_file *file, const rondo_kmeans_round *round) {
-    const int64_t counts[] = {(int64_t)round->number, round->centers, round->moved};
-    const double reals[] = {round->change, round->inertia, round->seconds};
-    char line[(RONDO_COUNT(counts) + RONDO_COUNT(reals)) * NUMBER_TEXT_SIZE + 1], *end = line;
-    for (size_t i = 0; i < RONDO_COUNT(counts); i++) {
-        *end++ = ',';
-        end = number_put_integer(end, counts[i]);
-    }
-    for (size_t i = 0; i < RONDO_COUNT(reals); i++) {
-        *end++ = ',';
-        if (!isnan(reals[i]))
-            end = number_put_double(end, reals[i]);
-    }
-    *end++ = '\n';
     output_text(file, round->phase);
-    output_write(file, line, (size_t)(end - line));
+    output_text(file, ",");
+    output_integer(file, (int64_t)round->number, ',');
+    output_integer(file, round->centers, ',');
+    output_integer(file, round->moved, ',');
+    output_real(file, round->change, ',');
+    output_real(file, round->inertia, ',');
+    output_real(file, round->seconds, '\n');
 }
 
 rondo_status trace_csv_write(const char *path, const rondo_kmeans_result *result,

@@ -7,10 +7,23 @@
 
 typedef struct rondo_points rondo_points;
 
+/** Which columns of a file the features were. */
+typedef struct rondo_columns {
+    size_t dim;
+    size_t width;             /**< Columns in the file, features or not. */
+    const size_t *positions;  /**< Of each feature in the file, from 0. */
+    const char *const *names; /**< NULL unless a header named every feature. */
+} rondo_columns;
+
 /** Zero bytes are the defaults. */
 typedef struct rondo_read_options {
     const char *columns; /**< Features by name or number from 1, ranges too: "x,y", "2..5". */
     const char *id;      /**< The column to carry as the id, by name or number. */
+    /** A file with one number for each row; if there is none of this name, a column. */
+    const char *weights;
+    /** Without `columns`, take the features that an earlier read took: by name if both files have
+     * names, else by position if they are equally wide, else all that are found. */
+    const rondo_columns *like;
 } rondo_read_options;
 
 /** Read files, in order, as one set of rows. A path may be a folder of shards, a glob, or "-".
@@ -21,6 +34,19 @@ RONDO_API RONDO_NODISCARD rondo_status rondo_points_read(rondo_engine *engine,
                                                          const char *const *paths, size_t count,
                                                          const rondo_read_options *options,
                                                          rondo_points **points, rondo_error *err);
+
+/** Receives a batch of rows, valid until it returns. Any status but RONDO_OK ends the reading. */
+typedef rondo_status (*rondo_points_consumer)(void *context, const rondo_points *batch,
+                                              rondo_error *err);
+
+/** Read as rondo_points_read does, but hand the rows over in batches of a few MB, as they come.
+ *
+ * Text is held back until the rows that decide its dialect are there. Weights play no part. */
+RONDO_API RONDO_NODISCARD rondo_status rondo_points_stream(rondo_engine *engine,
+                                                           const char *const *paths, size_t count,
+                                                           const rondo_read_options *options,
+                                                           rondo_points_consumer consume,
+                                                           void *context, rondo_error *err);
 
 /** Points over the caller's array, which must outlive them. */
 RONDO_API RONDO_NODISCARD rondo_status rondo_points_wrap(const rondo_matrix *matrix,
@@ -35,6 +61,11 @@ RONDO_API bool rondo_points_is_table(const rondo_points *points);
 
 /** A feature's name in the header, or else its number in the file, from 1. Valid UTF-8. */
 RONDO_API const char *rondo_points_column(const rondo_points *points, size_t column);
+
+RONDO_API const rondo_columns *rondo_points_columns(const rondo_points *points);
+
+/** One for each row, or NULL if none were asked for. Their range is not checked here. */
+RONDO_API const double *rondo_points_weights(const rondo_points *points);
 
 /** A row's id, byte for byte and not terminated; NULL if the input has no ids. */
 RONDO_API const char *rondo_points_id(const rondo_points *points, size_t row, size_t *length);

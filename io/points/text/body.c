@@ -20,7 +20,7 @@ typedef struct body {
     table *plan;
     cursor start;
     piece *pieces;
-    size_t count, rows;
+    size_t count, rows, next_line;
     double *values;
     size_t *id_ends; /**< Within the piece, until the ids are joined. */
 } body;
@@ -69,12 +69,13 @@ static rondo_status place_pieces(body *job, rondo_points *points, rondo_error *e
         if (part->rows == 0)
             continue;
         if (part->last_row_line + 1 != part->rows)
-            part->row_line = arena_alloc(&points->memory, part->rows, sizeof *part->row_line);
+            part->row_line = arena_alloc(&points->row_memory, part->rows, sizeof *part->row_line);
         const origin place = {job->file->name, points->matrix.rows + part->first_row,
-                              part->first_line, part->row_line};
+                              part->first_line, part->row_line, 0};
         RONDO_TRY(collection_add_origin(points, place, err));
     }
-    return arena_check(&points->memory, "line numbers", err);
+    job->next_line = line;
+    return arena_check(&points->row_memory, "line numbers", err);
 }
 
 static rondo_status parse_piece(rondo_task *task, const rondo_block *block) {
@@ -157,7 +158,8 @@ static rondo_status run_jobs(reading *run, body *job, rondo_source splits, rondo
     return job->id_ends ? join_ids(job, &run->points->ids, err) : RONDO_OK;
 }
 
-rondo_status body_read(reading *run, const input *file, cursor start, rondo_error *err) {
+rondo_status body_read(reading *run, const input *file, cursor start, size_t *next_line,
+                       rondo_error *err) {
     const rondo_source splits =
         rondo_source_resident(start.at, (size_t)(start.end - start.at), 1, PIECE_BYTES);
     arena memory = {0};
@@ -165,6 +167,7 @@ rondo_status body_read(reading *run, const input *file, cursor start, rondo_erro
     job.pieces = arena_alloc(&memory, job.count, sizeof *job.pieces);
     RONDO_TRY(arena_check(&memory, "reading text", err));
     const rondo_status status = run_jobs(run, &job, splits, err);
+    *next_line = job.next_line;
     for (size_t i = 0; i < job.count; i++)
         buffer_free(&job.pieces[i].ids);
     arena_free(&memory);

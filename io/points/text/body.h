@@ -4,8 +4,9 @@
 
 #include "table.h"
 
-/** Add the rows from `start` on to the points, as `run->table` says. The text is used up. */
+/** Add the rows from `start` on to the points, as `run->table` says. The text is used up.
+ * @param next_line Receives the number of the line after it. */
 RONDO_NODISCARD rondo_status body_read(reading *run, const input *file, cursor start,
-                                       rondo_error *err);
+                                       size_t *next_line, rondo_error *err);
 
 #endif

@@ -110,6 +110,23 @@ void cursor_next_line(cursor *text) {
     pass_line_end(text, at);
 }
 
+const char *cursor_whole_records(cursor text) {
+    if (text.end > text.at && text.end[-1] == '\r') /* it may be half of a line end */
+        text.end--;
+    if (text.end <= text.at || !memchr(text.at, '"', (size_t)(text.end - text.at))) {
+        while (text.end > text.at && !is_line_end(text.end[-1]))
+            text.end--;
+        return text.end;
+    }
+    for (;; cursor_next_record(&text)) {
+        const char *start = text.at;
+        for (cell ignored; cursor_cell(&text, &ignored);)
+            continue;
+        if (text.at == text.end)
+            return start;
+    }
+}
+
 bool cursor_record_is_blank(const cursor *text) {
     const char *at = text->at;
     while (at < text->end &&

@@ -46,6 +46,9 @@ void cursor_next_record(cursor *text);
 /** Go to the next line, whatever quotes there are. */
 void cursor_next_line(cursor *text);
 
+/** Where the last record ends that more text after `text.end` could not change. */
+const char *cursor_whole_records(cursor text);
+
 /** Does this record hold nothing but separators and white space? */
 bool cursor_record_is_blank(const cursor *text);
 

@@ -62,13 +62,14 @@ static rondo_status add_record(sample *head, cursor *text, rondo_error *err) {
     return cursor_check_length(text, row->start.at, head->file, row->start.line, err);
 }
 
-/* Titles come first, so only the later half of the records votes. */
+/* Titles come first, so only the later half of the records votes. The rest break a tie. */
 static size_t common_width(const sample *head) {
     size_t width = 0, most = 0;
     for (size_t i = head->count / 2; i < head->count; i++) {
         size_t votes = 0;
-        for (size_t other = head->count / 2; other < head->count; other++)
-            votes += head->records[other].width == head->records[i].width;
+        for (size_t other = 0; other < head->count; other++)
+            if (head->records[other].width == head->records[i].width)
+                votes += other >= head->count / 2 ? SAMPLE_RECORDS : 1;
         if (votes > most) {
             most = votes;
             width = head->records[i].width;
@@ -94,6 +95,7 @@ static rondo_status split(const input *file, dialect style, sample *head, rondo_
         RONDO_TRY(add_record(head, &text, err));
         head->records[head->count - 1].is_comment = is_comment;
     }
+    head->ran_out |= text.at == text.end;
     head->width = common_width(head);
     return RONDO_OK;
 }
@@ -205,6 +207,7 @@ static rondo_status settle_decimals(const sample *head, dialect *style, rondo_er
 
 rondo_status sample_take(const input *file, sample *head, rondo_error *err) {
     head->file = file->name;
+    head->ran_out = false;
     dialect style = dialects[0];
     RONDO_TRY(choose_dialect(file, head, &style, err));
     RONDO_TRY(split(file, style, head, err));

@@ -27,6 +27,7 @@ typedef struct sample {
     sample_record records[SAMPLE_RECORDS]; /**< No blank ones. */
     size_t count;
     size_t width; /**< The most common one. */
+    bool ran_out; /**< The text ended before the sample was full, in some dialect. */
     buffer cells;
 } sample;
 

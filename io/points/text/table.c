@@ -45,20 +45,32 @@ static id_claim claim_of(const sample *head, const layout *shape, size_t index) 
     return NO_CLAIM;
 }
 
-static rondo_status apply_options(reading *run, table *plan, rondo_error *err) {
+static rondo_status apply_options(reading *run, table *plan, size_t *weights, rondo_error *err) {
     const column_set offered = {plan->file, plan->width, plan->names};
-    if (run->options.columns)
-        RONDO_TRY(selection_features(&offered, run->options.columns, &run->points->memory,
-                                     &plan->features, &plan->dim, err));
-    for (size_t slot = 0; slot < plan->dim; slot++)
-        plan->columns[plan->features[slot]] = (column){.role = COLUMN_FEATURE, .slot = slot};
+    RONDO_TRY(selection_features(&offered, &run->options, &run->points->memory, &plan->features,
+                                 &plan->dim, err));
+    plan->guessed = plan->dim == 0;
+    char label[COLUMN_LABEL_SIZE];
+    for (size_t slot = 0; slot < plan->dim; slot++) {
+        column *next = &plan->columns[plan->features[slot]];
+        if (next->role == COLUMN_FEATURE)
+            return rondo_fail(err, RONDO_EDATA, "the model has several columns for %s of %s",
+                              table_label(plan, plan->features[slot], label), plan->file);
+        *next = (column){.role = COLUMN_FEATURE, .slot = slot};
+    }
+    if (run->options.weights) {
+        RONDO_TRY(selection_one(&offered, WEIGHTS_OPTION, run->options.weights, weights, err));
+        plan->columns[*weights].role = COLUMN_WEIGHTS;
+    }
     if (!run->options.id)
         return RONDO_OK;
     size_t id = 0;
-    char label[COLUMN_LABEL_SIZE];
-    RONDO_TRY(selection_id(&offered, run->options.id, &id, err));
-    if (plan->columns[id].role == COLUMN_FEATURE)
-        return rondo_fail(err, RONDO_EINVAL, "--id and --columns both name %s",
+    RONDO_TRY(selection_one(&offered, "--id", run->options.id, &id, err));
+    if (plan->columns[id].role != COLUMN_IGNORED)
+        return rondo_fail(err, RONDO_EINVAL, "--id and %s both name %s",
+                          plan->columns[id].role == COLUMN_WEIGHTS ? "--weights"
+                          : run->options.columns                   ? "--columns"
+                                                                   : "the model",
                           table_label(plan, id, label));
     plan->columns[id].role = COLUMN_ID;
     plan->has_id = true;
@@ -94,7 +106,7 @@ static size_t first_gap(const sample *head, size_t record, size_t index) {
 static void choose_features(const sample *head, const layout *shape, table *plan) {
     for (size_t j = 0; j < plan->width; j++) {
         column *next = &plan->columns[j];
-        if (next->role == COLUMN_ID || claim_of(head, shape, j) >= ROW_INDEX)
+        if (next->role != COLUMN_IGNORED || claim_of(head, shape, j) >= ROW_INDEX)
             continue;
         if (shape->numeric[j]) {
             *next = (column){.role = COLUMN_FEATURE, .slot = plan->dim};
@@ -123,6 +135,17 @@ static rondo_status note_left_out(reading *run, const table *plan, column_role r
     return used ? collection_note(run->points, err, "left out as %s: %s", reason, list) : RONDO_OK;
 }
 
+static rondo_status guess_features(reading *run, const sample *head, const layout *shape,
+                                   table *plan, rondo_error *err) {
+    choose_features(head, shape, plan);
+    if (plan->dim == 0)
+        return rondo_fail(err, RONDO_EDATA,
+                          "%s has no numeric columns other than ids%s; choose some with --columns",
+                          head->file, run->options.weights ? " and weights" : "");
+    RONDO_TRY(note_left_out(run, plan, COLUMN_IGNORED, "ids", err));
+    return note_left_out(run, plan, COLUMN_TEXT, "not numeric", err);
+}
+
 static rondo_status decide(reading *run, const sample *head, const layout *shape,
                            rondo_error *err) {
     arena *memory = &run->points->memory;
@@ -135,18 +158,16 @@ static rondo_status decide(reading *run, const sample *head, const layout *shape
                     .columns = columns,
                     .features = features,
                     .names = shape->names};
-    RONDO_TRY(apply_options(run, plan, err));
+    size_t weights = 0;
+    RONDO_TRY(apply_options(run, plan, &weights, err));
     if (!plan->has_id)
         RONDO_TRY(choose_id(run, head, shape, plan, err));
-    if (run->options.columns)
+    if (plan->guessed)
+        RONDO_TRY(guess_features(run, head, shape, plan, err));
+    if (!run->options.weights)
         return RONDO_OK;
-    choose_features(head, shape, plan);
-    if (plan->dim == 0)
-        return rondo_fail(err, RONDO_EDATA,
-                          "%s has no numeric columns other than ids; choose some with --columns",
-                          head->file);
-    RONDO_TRY(note_left_out(run, plan, COLUMN_IGNORED, "ids", err));
-    return note_left_out(run, plan, COLUMN_TEXT, "not numeric", err);
+    plan->columns[weights] = (column){.role = COLUMN_FEATURE, .slot = plan->dim};
+    return selection_add_weights(weights, plan->features, &plan->dim, err);
 }
 
 rondo_status table_settle(reading *run, const sample *head, const layout *shape, rondo_error *err) {

@@ -11,7 +11,8 @@ typedef enum column_role {
     COLUMN_IGNORED,
     COLUMN_FEATURE,
     COLUMN_ID,
-    COLUMN_TEXT /**< Ignored too, as long as it does not turn out to be mostly numbers. */
+    COLUMN_WEIGHTS, /**< Only while the roles are given out; then the last feature. */
+    COLUMN_TEXT     /**< Ignored too, as long as it does not turn out to be mostly numbers. */
 } column_role;
 
 typedef struct column {
@@ -28,6 +29,7 @@ typedef struct table {
     size_t *features;   /**< Each one's column. */
     const char **names; /**< As in a layout. */
     bool has_id;
+    bool guessed; /**< The features were not asked for, but found. */
 } table;
 
 /** Set `run->table` from this file, or check the file against it. */

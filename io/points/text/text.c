@@ -45,7 +45,7 @@ static bool ends_with_totals(cursor text) {
 
 /* A spreadsheet's row of sums would become a far cluster of its own. */
 static rondo_status check_totals(reading *run, const char *file, cursor start, rondo_error *err) {
-    if (!ends_with_totals(start))
+    if (run->consume || !ends_with_totals(start)) /* a stream moves no center */
         return RONDO_OK;
     if (run->options.columns)
         return collection_note(run->points, err,
@@ -76,9 +76,10 @@ static rondo_status check_running_counts(const reading *run, const char *file, s
                                          rondo_error *err) {
     const rondo_matrix *matrix = &run->points->matrix;
     const size_t rows = matrix->rows - first_row, dim = matrix->dim;
-    if (run->options.columns || dim == 1 || rows < LONG_COUNT)
+    const size_t features = dim - (run->options.weights != NULL);
+    if (!run->table->guessed || run->consume || features == 1 || rows < LONG_COUNT)
         return RONDO_OK;
-    for (size_t slot = 0; slot < dim; slot++) {
+    for (size_t slot = 0; slot < features; slot++) {
         const double *values = (const double *)matrix->data + first_row * dim + slot;
         size_t i = 1;
         while (i < rows && values[i * dim] - values[0] == (double)i)
@@ -96,7 +97,57 @@ static rondo_status check_running_counts(const reading *run, const char *file, s
     return RONDO_OK;
 }
 
-static rondo_status read_sampled(reading *run, const input *file, const sample *head, arena *memory,
+static rondo_status read_batch(reading *run, const input *file, cursor text, size_t *next_line,
+                               rondo_error *err) {
+    rondo_points *points = run->points;
+    const table *plan = run->table;
+    const size_t first_row = points->matrix.rows;
+    RONDO_TRY(check_totals(run, file->name, text, err));
+    RONDO_TRY(body_read(run, file, text, next_line, err));
+    RONDO_TRY(check_text_columns(plan, err));
+    RONDO_TRY(check_running_counts(run, file->name, first_row, err));
+    points->is_table = true;
+    const column_set columns = {file->name, plan->width, plan->names};
+    RONDO_TRY(collection_name(points, &columns, plan->features, err));
+    return reading_deliver(run, err);
+}
+
+/* A batch ends with a whole record. `reach` grows for a record that is longer than a batch. */
+static rondo_status read_batches(reading *run, input *file, cursor text, rondo_error *err) {
+    input_drop(file, (size_t)(text.at - file->data));
+    for (size_t reach = run->batch_bytes; file->size || file->rest;) {
+        text.at = file->data;
+        text.end = file->data + size_min(file->size, reach);
+        const cursor window = text;
+        if (file->rest || file->size > reach)
+            text.end = cursor_whole_records(text);
+        if (text.end > text.at) {
+            RONDO_TRY(read_batch(run, file, text, &text.line, err));
+            input_drop(file, (size_t)(text.end - text.at));
+            reach = run->batch_bytes;
+        } else if (file->size >= reach) {
+            const cursor seen = {.at = window.end};
+            RONDO_TRY(cursor_check_length(&seen, window.at, file->name, text.line, err));
+            reach *= 2;
+        } else {
+            RONDO_TRY(input_gather(file, file->size + 1, reach, err));
+        }
+    }
+    return RONDO_OK;
+}
+
+/* However a pipe cuts the text, the sample is the one that the whole file would give. */
+static rondo_status take_full_sample(const reading *run, input *file, sample *head,
+                                     rondo_error *err) {
+    for (;;) {
+        const rondo_status status = sample_take(file, head, err);
+        if (!file->rest || !head->ran_out)
+            return status;
+        RONDO_TRY(input_gather(file, file->size + 1, file->size + run->batch_bytes, err));
+    }
+}
+
+static rondo_status read_sampled(reading *run, input *file, const sample *head, arena *memory,
                                  rondo_error *err) {
     rondo_points *points = run->points;
     layout shape;
@@ -109,14 +160,7 @@ static rondo_status read_sampled(reading *run, const input *file, const sample *
     }
     RONDO_TRY(note_top(run, head, &shape, err));
     RONDO_TRY(table_settle(run, head, &shape, err));
-    const size_t first_row = points->matrix.rows;
-    const cursor start = head->records[shape.first_data].start;
-    RONDO_TRY(check_totals(run, file->name, start, err));
-    RONDO_TRY(body_read(run, file, start, err));
-    RONDO_TRY(check_text_columns(run->table, err));
-    RONDO_TRY(check_running_counts(run, file->name, first_row, err));
-    points->is_table = true;
-    return collection_name(points, run->table->features, run->table->names, err);
+    return read_batches(run, file, head->records[shape.first_data].start, err);
 }
 
 rondo_status text_read(reading *run, input *file, rondo_error *err) {
@@ -124,7 +168,7 @@ rondo_status text_read(reading *run, input *file, rondo_error *err) {
     arena passing = {0};
     /* The first table's names become those of the points. */
     arena *memory = run->table ? &passing : &run->points->memory;
-    rondo_status status = sample_take(file, &head, err);
+    rondo_status status = take_full_sample(run, file, &head, err);
     if (status == RONDO_OK)
         status = read_sampled(run, file, &head, memory, err);
     arena_free(&passing);

@@ -1,0 +1,52 @@
+/* Saved models, and labelling new rows with them. */
+#ifndef RONDO_KMEANS_MODEL_H
+#define RONDO_KMEANS_MODEL_H
+
+#include <rondo/kmeans.h>
+
+#include <stdio.h>
+
+/** What model.h5 holds. Owned by the library; read it, then call rondo_kmeans_saved_free. */
+typedef struct rondo_kmeans_saved {
+    rondo_kmeans_model model;
+    const double *input_centers; /**< k x dim, in the input's units. */
+    rondo_columns columns;
+    const char *path; /**< Of the file. */
+} rondo_kmeans_saved;
+
+/** Whether the path is a result folder or a model file, even a damaged one. */
+RONDO_API bool rondo_kmeans_is_saved(const char *path);
+
+/** @param path A result folder or its model.h5. @param saved NULL on failure. */
+RONDO_API RONDO_NODISCARD rondo_status rondo_kmeans_saved_read(const char *path,
+                                                               rondo_kmeans_saved **saved,
+                                                               rondo_error *err);
+
+RONDO_API void rondo_kmeans_saved_free(rondo_kmeans_saved *saved);
+
+/** Zero bytes are the defaults; the inputs and one of `path` and `stream` are required. */
+typedef struct rondo_kmeans_labelling {
+    const char *const *inputs;
+    size_t input_count;
+    rondo_read_options read; /**< The model decides `like`. */
+    const char *kernel;
+
+    /** Gets int32 labels if it ends in .npy, else id,cluster,distance; whole or not at all. */
+    const char *path;
+    bool overwrite;
+    FILE *stream; /**< Without a path: gets the CSV, and is flushed after each batch. */
+
+    rondo_points_consumer monitor; /**< Sees each batch before it is labelled. */
+    void *monitor_context;
+
+    size_t rows;        /**< Out: rows that were labelled. */
+    size_t escaped_ids; /**< Out: ids that were escaped as formulas. */
+} rondo_kmeans_labelling;
+
+/** Label the rows of files with the model's columns, scaling and metric, a batch at a time. */
+RONDO_API RONDO_NODISCARD rondo_status rondo_kmeans_label_files(rondo_engine *engine,
+                                                                const rondo_kmeans_saved *saved,
+                                                                rondo_kmeans_labelling *labelling,
+                                                                rondo_error *err);
+
+#endif

@@ -1,0 +1,121 @@
+/* Fits each candidate k, keeps the best fit, and judges how clear the choice is. */
+#include "scorer.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Kaufman and Rousseeuw (1990) call a structure weak up to 0.5: a row is then on average at least
+ * half as far from its own cluster as from the next. 1 - cos is a squared distance, so there the
+ * same ratio gives 0.75. */
+#define WEAK_SILHOUETTE 0.5
+#define WEAK_COSINE_SILHOUETTE 0.75
+
+typedef struct chooser {
+    rondo_engine *engine;
+    const rondo_points *points;
+    rondo_kmeans_options options;
+    scorer judge;
+    rondo_kmeans_sweep *sweep;
+    rondo_kmeans_result *best, *latest;
+} chooser;
+
+static bool is_better(const rondo_kmeans_score *a, const rondo_kmeans_score *b) {
+    const double ours = isnan(a->silhouette) ? -INFINITY : a->silhouette;
+    const double theirs = isnan(b->silhouette) ? -INFINITY : b->silhouette;
+    return ours > theirs || (ours == theirs && a->k < b->k);
+}
+
+static const char *find_doubt(const rondo_kmeans_sweep *sweep, rondo_metric metric) {
+    const rondo_kmeans_score *best = &sweep->scores[sweep->suggested];
+    const bool is_first = sweep->suggested == 0, is_last = sweep->suggested + 1 == sweep->count;
+    if (isnan(best->silhouette))
+        return "no fit has two clusters";
+    if (best->silhouette <= (metric == RONDO_COSINE ? WEAK_COSINE_SILHOUETTE : WEAK_SILHOUETTE))
+        return "the silhouette is low, so the clusters overlap or there are none";
+    if (is_last && !isinf(best->calinski_harabasz))
+        return "it is the largest k that was tried, and a larger one may be better";
+    if (is_first && best->k > 2)
+        return "it is the smallest k that was tried, and a smaller one may be better";
+    if ((!is_first && best[-1].calinski_harabasz > best->calinski_harabasz) ||
+        (!is_last && best[1].calinski_harabasz > best->calinski_harabasz))
+        return "Calinski-Harabasz has no peak there, so the two scores disagree";
+    return NULL;
+}
+
+static rondo_status try_candidate(chooser *self, size_t index, rondo_error *err) {
+    rondo_kmeans_sweep *sweep = self->sweep;
+    RONDO_TRY(rondo_kmeans_fit(self->engine, self->points, &self->options, &self->latest, err));
+    if (!self->best)
+        RONDO_TRY(scorer_open(&self->judge, self->engine, self->points, &self->options,
+                              &self->latest->model, err));
+    RONDO_TRY(scorer_score(&self->judge, self->latest, &sweep->scores[index], err));
+    rondo_kmeans_result *loser = self->latest;
+    if (!self->best || is_better(&sweep->scores[index], &sweep->scores[sweep->suggested])) {
+        loser = self->best;
+        self->best = self->latest;
+        sweep->suggested = index;
+    }
+    rondo_kmeans_result_free(loser);
+    self->latest = NULL;
+    return RONDO_OK;
+}
+
+/* The largest k goes first and the smallest second: if any is impossible, one of these is. */
+static rondo_status try_all(chooser *self, const rondo_kmeans_candidates *candidates,
+                            rondo_error *err) {
+    rondo_kmeans_sweep *sweep = self->sweep;
+    sweep->count = candidates->count;
+    for (size_t turn = 0; turn < sweep->count; turn++) {
+        const size_t index = (turn ? turn : sweep->count) - 1;
+        self->options.k = candidates->ks[index];
+        if (candidates->announce)
+            candidates->announce(self->options.monitor_context, self->options.k);
+        RONDO_TRY(try_candidate(self, index, err));
+    }
+    sweep->doubt = find_doubt(sweep, self->options.metric);
+    sweep->silhouette_rows = self->judge.sample.threshold > 0 ? self->judge.sample.count : 0;
+    return RONDO_OK;
+}
+
+static rondo_status check(const rondo_kmeans_options *options,
+                          const rondo_kmeans_candidates *candidates, rondo_error *err) {
+    if (candidates->count == 0)
+        return rondo_fail(err, RONDO_EINVAL, "there is no k to choose from");
+    for (size_t i = 1; i < candidates->count; i++)
+        if (candidates->ks[i] <= candidates->ks[i - 1])
+            return rondo_fail(err, RONDO_EINVAL, "the values of k must rise");
+    if (options->init == RONDO_INIT_GIVEN)
+        return rondo_fail(err, RONDO_EINVAL, "starting centers fix k, so they need a single k");
+    if (options->checkpoint || options->checkpoint_every)
+        return rondo_fail(err, RONDO_EINVAL, "checkpoints need a single k");
+    return RONDO_OK;
+}
+
+rondo_status rondo_kmeans_choose(rondo_engine *engine, const rondo_points *points,
+                                 const rondo_kmeans_options *options,
+                                 const rondo_kmeans_candidates *candidates,
+                                 rondo_kmeans_sweep **sweep, rondo_kmeans_result **result,
+                                 rondo_error *err) {
+    *sweep = NULL;
+    *result = NULL;
+    RONDO_TRY(check(options, candidates, err));
+    chooser self = {.engine = engine, .points = points, .options = *options};
+    self.sweep = calloc(1, sizeof **sweep + candidates->count * sizeof(rondo_kmeans_score));
+    if (!self.sweep)
+        return rondo_fail(err, RONDO_ENOMEM, "no memory for the scores");
+    const rondo_status status = try_all(&self, candidates, err);
+    scorer_close(&self.judge);
+    rondo_kmeans_result_free(self.latest);
+    if (status == RONDO_OK) {
+        *sweep = self.sweep;
+        *result = self.best;
+    } else {
+        rondo_kmeans_sweep_free(self.sweep);
+        rondo_kmeans_result_free(self.best);
+    }
+    return status;
+}
+
+void rondo_kmeans_sweep_free(rondo_kmeans_sweep *sweep) {
+    free(sweep);
+}

@@ -1,0 +1,28 @@
+/* Scores fits of the same points, in the space in which they were fitted. */
+#ifndef RONDO_SCORER_H
+#define RONDO_SCORER_H
+
+#include <rondo/kmeans_choose.h>
+
+#include "silhouette.h"
+
+/** Starts zeroed, and must not move. */
+typedef struct scorer {
+    dataset data;
+    double *mean; /**< Of all rows. */
+    silhouette_sample sample;
+    arena memory;
+} scorer;
+
+/** Call scorer_close even after a failure.
+ * @param model Any of the fits'; only its metric and a copy of its scaling are kept. */
+RONDO_NODISCARD rondo_status scorer_open(scorer *self, rondo_engine *engine,
+                                         const rondo_points *points,
+                                         const rondo_kmeans_options *options,
+                                         const rondo_kmeans_model *model, rondo_error *err);
+void scorer_close(scorer *self);
+
+RONDO_NODISCARD rondo_status scorer_score(const scorer *self, const rondo_kmeans_result *fit,
+                                          rondo_kmeans_score *score, rondo_error *err);
+
+#endif

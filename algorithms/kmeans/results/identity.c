@@ -1,0 +1,48 @@
+#include "identity.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <xxhash.h>
+
+static uint64_t hash_names(const rondo_points *points) {
+    const rondo_columns *columns = rondo_points_columns(points);
+    uint64_t hash = XXH3_64bits_withSeed(columns->positions, columns->dim * sizeof(size_t),
+                                         2 * columns->width + (columns->names != NULL));
+    for (size_t j = 0; j < columns->dim; j++) {
+        const char *name = rondo_points_column(points, j);
+        hash = XXH3_64bits_withSeed(name, strlen(name), hash);
+    }
+    size_t length = 0;
+    const size_t ids = rondo_points_id(points, 0, &length) ? rondo_points_matrix(points)->rows : 0;
+    for (size_t row = 0; row < ids; row++) {
+        const char *id = rondo_points_id(points, row, &length);
+        hash = XXH3_64bits_withSeed(id, length, hash);
+    }
+    return hash;
+}
+
+rondo_status identity_take(rondo_engine *engine, const rondo_points *points,
+                           const rondo_kmeans_options *options,
+                           const rondo_kmeans_candidates *candidates, run_identity *identity,
+                           rondo_error *err) {
+    *identity = (run_identity){0};
+    snprintf(identity->names, sizeof identity->names, "%016" PRIx64, hash_names(points));
+    if (candidates)
+        snprintf(identity->candidates, sizeof identity->candidates, "%016" PRIx64,
+                 (uint64_t)XXH3_64bits(candidates->ks, candidates->count * sizeof(size_t)));
+    return fingerprint_take(engine, points, options, &identity->fit, err);
+}
+
+rondo_status identity_match(const run_identity *saved, const run_identity *current,
+                            const char *path, rondo_error *err) {
+    if (strcmp(saved->candidates, current->candidates) != 0)
+        return rondo_fail(err, RONDO_EDATA, "cannot resume from %s: the values of k have changed",
+                          path);
+    RONDO_TRY(fingerprint_match(&saved->fit, &current->fit, path, err));
+    if (strcmp(saved->names, current->names) != 0)
+        return rondo_fail(err, RONDO_EDATA,
+                          "cannot resume from %s: the input has changed in its ids or columns",
+                          path);
+    return RONDO_OK;
+}

@@ -1,0 +1,118 @@
+/* Labels the rows of files with a saved model: read a batch, label it, write it, forget it. */
+#include <rondo/kmeans_model.h>
+
+#include "arena.h"
+#include "assignments.h"
+#include "store/draft.h"
+#include "store/npy_write.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct labeller {
+    rondo_engine *engine;
+    const rondo_kmeans_saved *saved;
+    rondo_kmeans_labelling *request;
+    output_file *file;
+    bool as_array;
+} labeller;
+
+static rondo_status label_into(const labeller *self, const rondo_points *batch, arena *memory,
+                               rondo_error *err) {
+    rondo_kmeans_labelling *request = self->request;
+    const size_t count = rondo_points_matrix(batch)->rows;
+    int32_t *labels = arena_alloc(memory, count, sizeof *labels);
+    double *distances = self->as_array ? NULL : arena_alloc(memory, count, sizeof *distances);
+    RONDO_TRY(arena_check(memory, "the labels", err));
+    RONDO_TRY(rondo_kmeans_assign(self->engine, &self->saved->model, batch, request->kernel, labels,
+                                  distances, err));
+    const labelled_rows rows = {batch, labels, distances, request->rows};
+    if (self->as_array)
+        output_write(self->file, labels, count * sizeof *labels);
+    else
+        RONDO_TRY(assignments_append(self->file, self->engine, &rows, &request->escaped_ids, err));
+    request->rows += count;
+    return output_flush(self->file, err);
+}
+
+static rondo_status label_batch(void *context, const rondo_points *batch, rondo_error *err) {
+    const labeller *self = context;
+    if (self->request->monitor)
+        RONDO_TRY(self->request->monitor(self->request->monitor_context, batch, err));
+    arena memory = {0};
+    const rondo_status status = label_into(self, batch, &memory, err);
+    arena_free(&memory);
+    return status;
+}
+
+static rondo_status label_all(labeller *self, rondo_error *err) {
+    const rondo_kmeans_labelling *request = self->request;
+    rondo_read_options options = request->read;
+    options.like = &self->saved->columns;
+    if (self->as_array)
+        npy_put_int32_header(self->file, 0);
+    RONDO_TRY(rondo_points_stream(self->engine, request->inputs, request->input_count, &options,
+                                  label_batch, self, err));
+    if (!self->as_array)
+        return RONDO_OK;
+    if (fseek(self->file->stream, 0, SEEK_SET) != 0)
+        return rondo_fail_errno(err, errno, "cannot complete %s", self->file->path);
+    npy_put_int32_header(self->file, request->rows);
+    return RONDO_OK;
+}
+
+static bool is_file(const char *path, const struct stat *file) {
+    struct stat info;
+    return stat(path, &info) == 0 && info.st_dev == file->st_dev && info.st_ino == file->st_ino;
+}
+
+static bool is_among(const char *input, const struct stat *file) {
+    bool found = is_file(strcmp(input, "-") == 0 ? "/dev/stdin" : input, file);
+    glob_t matches = {0};
+    if (glob(input, GLOB_NOSORT, NULL, &matches) == 0)
+        for (size_t i = 0; i < matches.gl_pathc; i++)
+            found |= is_file(matches.gl_pathv[i], file);
+    globfree(&matches);
+    return found;
+}
+
+static rondo_status protect_inputs(const labeller *self, rondo_error *err) {
+    const rondo_kmeans_labelling *request = self->request;
+    struct stat output;
+    if (stat(request->path, &output) != 0 || !S_ISREG(output.st_mode))
+        return RONDO_OK;
+    bool is_input = is_file(self->saved->path, &output);
+    for (size_t i = 0; i < request->input_count; i++)
+        is_input |= is_among(request->inputs[i], &output);
+    if (is_input)
+        return rondo_fail(err, RONDO_EINVAL, "%s is an input; choose another file for the labels",
+                          request->path);
+    return RONDO_OK;
+}
+
+static rondo_status label_into_draft(labeller *self, draft *output, rondo_error *err) {
+    const char *path = self->request->path, *extension = strrchr(path, '.');
+    self->as_array = extension && strcmp(extension, ".npy") == 0;
+    self->file = &output->file;
+    RONDO_TRY(protect_inputs(self, err));
+    RONDO_TRY(draft_open(output, path, self->request->overwrite, err));
+    RONDO_TRY(label_all(self, err));
+    return draft_commit(output, err);
+}
+
+rondo_status rondo_kmeans_label_files(rondo_engine *engine, const rondo_kmeans_saved *saved,
+                                      rondo_kmeans_labelling *labelling, rondo_error *err) {
+    labelling->rows = labelling->escaped_ids = 0;
+    if (!labelling->path && !labelling->stream)
+        return rondo_fail(err, RONDO_EINVAL, "the labels have nowhere to go");
+    output_file stream = {labelling->stream, "the labels", 0};
+    labeller self = {engine, saved, labelling, &stream, false};
+    if (!labelling->path)
+        return label_all(&self, err);
+    draft output = {0};
+    const rondo_status status = label_into_draft(&self, &output, err);
+    draft_close(&output);
+    return status;
+}

@@ -1,0 +1,93 @@
+#include "assign_command.h"
+
+#include <rondo/kmeans_model.h>
+
+#include "input_notes.h"
+#include "options.h"
+#include "terminal.h"
+
+#include <string.h>
+
+enum { MODEL_OPERAND = 1, FIRST_INPUT };
+
+typedef struct assign_state {
+    rondo_kmeans_labelling labelling;
+    size_t threads;
+    bool quiet, help;
+    command_line line;
+    rondo_engine *engine;
+    rondo_kmeans_saved *saved;
+} assign_state;
+
+#define FIELD(name) offsetof(assign_state, name)
+
+static const option_spec specs[] = {
+    {"output", 'o', "FILE", option_text, FIELD(labelling.path),
+     "id,cluster,distance as CSV, or int32 labels if FILE ends in .npy (default: - for standard "
+     "output)"},
+    {"columns", 0, "A,B,C", option_text, FIELD(labelling.read.columns),
+     "columns that stand for the model's, in its order"},
+    {"id", 0, "COLUMN", option_text, FIELD(labelling.read.id), "column to carry into the CSV"},
+    {"threads", 0, "N", option_positive, FIELD(threads), "threads (default: all)"},
+    {"kernel", 0, "NAME", option_text, FIELD(labelling.kernel), "force an instruction set"},
+    {"overwrite", 0, NULL, option_flag, FIELD(labelling.overwrite), "replace FILE"},
+    {"quiet", 'q', NULL, option_flag, FIELD(quiet), "print only the labels, warnings and errors"},
+    {"help", 'h', NULL, option_flag, FIELD(help), "print this help"},
+    {0},
+};
+
+static void print_help(const command_line *line) {
+    command_line_help(line, "assign MODEL INPUT... [-o FILE] [OPTION...]\n\n"
+                            "Label rows as they come, with a model's columns, scaling and metric. "
+                            "MODEL is a\nresult folder or its model.h5.\n");
+    fputs("\nExamples:\n"
+          "  kmeans assign out new.csv --id shop -o new-clusters.csv\n"
+          "  kmeans assign out 'vectors/*.npy' -o labels.npy\n"
+          "  cut -f 2- log.tsv | kmeans assign out - | head\n",
+          stdout);
+}
+
+static rondo_status describe_batch(void *context, const rondo_points *batch, rondo_error *err) {
+    (void)err;
+    const rondo_kmeans_labelling *labelling = context;
+    say_reader_notes(batch);
+    if (labelling->rows == 0)
+        say_columns("labelling by", batch);
+    return RONDO_OK;
+}
+
+static rondo_status run(assign_state *state, rondo_error *err) {
+    const command_line *line = &state->line;
+    if (line->operand_count <= FIRST_INPUT)
+        return rondo_fail(err, RONDO_EINVAL,
+                          "name a model and an input; assign --help has examples");
+    rondo_kmeans_labelling *labelling = &state->labelling;
+    labelling->inputs = line->operands + FIRST_INPUT;
+    labelling->input_count = line->operand_count - FIRST_INPUT;
+    labelling->stream = stdout;
+    if (labelling->path && strcmp(labelling->path, "-") == 0)
+        labelling->path = NULL;
+    labelling->monitor = state->quiet ? NULL : describe_batch;
+    labelling->monitor_context = labelling;
+    RONDO_TRY(rondo_engine_new(state->threads, &state->engine, err));
+    RONDO_TRY(rondo_kmeans_saved_read(line->operands[MODEL_OPERAND], &state->saved, err));
+    RONDO_TRY(rondo_kmeans_label_files(state->engine, state->saved, labelling, err));
+    warn_of_escaped_ids(labelling->path ? labelling->path : "the output", labelling->escaped_ids);
+    if (labelling->path && !state->quiet)
+        terminal_say("wrote %zu label%s to %s", labelling->rows, plural(labelling->rows),
+                     labelling->path);
+    return RONDO_OK;
+}
+
+rondo_status assign_command(int argc, const char **argv, rondo_error *err) {
+    assign_state state = {0};
+    rondo_status status = command_line_parse(&state.line, argc, argv, specs, &state, err);
+    if (status == RONDO_OK && state.help)
+        print_help(&state.line);
+    else if (status == RONDO_OK)
+        status = run(&state, err);
+    rondo_kmeans_saved_free(state.saved);
+    rondo_engine_free(state.engine);
+    command_line_free(&state.line);
+    return status;
+}

@@ -1,0 +1,33 @@
+#include "input_notes.h"
+
+#include "terminal.h"
+
+#include <string.h>
+
+enum { LISTED_COLUMNS = 12 };
+
+void say_reader_notes(const rondo_points *points) {
+    for (size_t i = 0; rondo_points_note(points, i); i++)
+        terminal_say("%s", rondo_points_note(points, i));
+}
+
+void say_columns(const char *opening, const rondo_points *points) {
+    const size_t dim = rondo_points_matrix(points)->dim;
+    char names[1024] = "";
+    for (size_t column = 0; column < dim; column++) {
+        const bool skips = column == LISTED_COLUMNS - 1 && dim > LISTED_COLUMNS;
+        if (skips)
+            column = dim - 1;
+        const size_t used = strlen(names);
+        snprintf(names + used, sizeof names - used, "%s%s%s", column ? ", " : "",
+                 skips ? "..., " : "", rondo_points_column(points, column));
+    }
+    terminal_say("%s %zu column%s: %s", opening, dim, plural(dim), names);
+}
+
+void warn_of_escaped_ids(const char *file, size_t count) {
+    if (count)
+        terminal_say("warning: %s has an apostrophe before %zu id%s that a spreadsheet would run "
+                     "as a formula",
+                     file, count, plural(count));
+}

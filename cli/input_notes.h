@@ -1,0 +1,16 @@
+/* Messages about the rows that a command read and wrote. */
+#ifndef RONDO_CLI_INPUT_NOTES_H
+#define RONDO_CLI_INPUT_NOTES_H
+
+#include <rondo/points.h>
+
+/** What the reader decided. */
+void say_reader_notes(const rondo_points *points);
+
+/** The count of columns and their names, after an opening such as "read 5 rows of". */
+void say_columns(const char *opening, const rondo_points *points);
+
+/** Says nothing if `count` is 0. */
+void warn_of_escaped_ids(const char *file, size_t count);
+
+#endif
