@@ -26,8 +26,7 @@ void edges_allocate(transport *self, arena *memory) {
         .first = arena_alloc(memory, k, sizeof(uint32_t)),
         .next = arena_alloc(memory, self->rows, sizeof(uint32_t)),
         .previous = arena_alloc(memory, self->rows, sizeof(uint32_t)),
-        .surveyed = arena_alloc(memory, k, sizeof(bool)),
-        .margins = arena_alloc(memory, k, sizeof(double)),
+        .widenings = arena_alloc(memory, k, sizeof(uint8_t)),
     };
 }
 
@@ -83,15 +82,13 @@ static inline void offer_mover(const edge_table *edges, size_t edge, mover entry
         insert_mover(edges, edge, entry);
 }
 
-static void offer_everywhere(const transport *self, uint32_t row, size_t from) {
-    const double *costs = transport_costs(self, row, self->scratch);
+static void offer_everywhere(const transport *self, uint32_t row, size_t from, void *scratch) {
+    const double *costs = transport_costs(self, row, scratch);
     for (size_t to = 0; to < self->k; to++)
         if (to != from)
             offer_mover(&self->edges, edge_index(self, from, to),
                         (mover){costs[to] - costs[from], row});
 }
-
-/* ---- Building ---- */
 
 static void offer_listed(const transport *self, uint32_t row, size_t from, void *scratch) {
     const double own = transport_cost(self, row, from, scratch);
@@ -103,55 +100,73 @@ static void offer_listed(const transport *self, uint32_t row, size_t from, void 
     }
 }
 
-/* A move that is left out loses at least the margin, prices included: that bounds its gap. */
-static rondo_status build_cluster(rondo_task *task, const rondo_block *block) {
-    const transport *self = task->context;
-    const edge_table *edges = &self->edges;
-    const size_t from = block->first;
-    const double margin = edges->margins[from];
+/* ---- Margins: a move that loses more than its cluster's, prices included, is left out ---- */
+
+static double margin_of(const transport *self, size_t cluster) {
+    static const double REACHES[] = {1, 3, 9};
+    const size_t widenings = self->edges.widenings[cluster];
+    return widenings < RONDO_COUNT(REACHES) ? self->reach * REACHES[widenings] : INFINITY;
+}
+
+static double gap_at_margin(const transport *self, size_t from, size_t to) {
+    return margin_of(self, from) + (self->lists.seen_prices[from] - self->lists.seen_prices[to]);
+}
+
+static bool within_margin(const transport *self, uint32_t row, double margin) {
+    return self->lists.standings[row].runner_up < self->lists.standings[row].own + margin;
+}
+
+static void reset_cluster(const transport *self, size_t from) {
     for (size_t to = 0; to < self->k; to++)
-        reset_edge(edges, edge_index(self, from, to),
-                   margin + (self->prices[from] - self->prices[to]));
-    edges->surveyed[from] = false;
-    uint32_t row = edges->first[from];
-    for (size_t left = self->sizes[from]; left; left--, row = edges->next[row])
-        if (self->lists.slacks[row] < margin)
-            offer_listed(self, row, from, task->scratch);
+        reset_edge(&self->edges, edge_index(self, from, to), gap_at_margin(self, from, to));
+}
+
+static void enter_row(const transport *self, uint32_t row, double margin, void *scratch) {
+    const row_standing *standing = &self->lists.standings[row];
+    if (standing->floor < standing->own + margin)
+        offer_everywhere(self, row, (size_t)self->labels[row], scratch);
+    else
+        offer_listed(self, row, (size_t)self->labels[row], scratch);
+}
+
+/* A task owns some clusters and passes over all rows, which is faster than following their rings.
+ * An edge meets its rows in the same order however the clusters are shared out. */
+static rondo_status build_clusters(rondo_task *task, const rondo_block *block) {
+    const transport *self = task->context;
+    for (size_t from = block->first; from < block->first + block->count; from++)
+        reset_cluster(self, from);
+    for (size_t row = 0; row < self->rows; row++)
+        if (within_margin(self, (uint32_t)row, self->reach) &&
+            (size_t)self->labels[row] - block->first < block->count)
+            enter_row(self, (uint32_t)row, self->reach, task->scratch);
     return RONDO_OK;
 }
 
 rondo_status edges_build(transport *self, rondo_error *err) {
-    double *margins = self->edges.margins;
-    for (size_t cluster = 0; cluster < self->k; cluster++) {
-        self->sizes[cluster] = 0;
-        margins[cluster] = self->reach;
-    }
-    for (size_t row = 0; row < self->rows; row++) {
-        const size_t cluster = (size_t)self->labels[row];
-        join_ring(self, (uint32_t)row, cluster);
-        if (self->lists.headrooms[row] < margins[cluster])
-            margins[cluster] = self->lists.headrooms[row];
-    }
+    memset(self->sizes, 0, self->k * sizeof *self->sizes);
+    memset(self->edges.widenings, 0, self->k * sizeof *self->edges.widenings);
+    for (size_t row = 0; row < self->rows; row++)
+        join_ring(self, (uint32_t)row, (size_t)self->labels[row]);
+    const size_t share = size_ceil_div(self->k, rondo_engine_threads(self->data->engine));
     const rondo_job job = {
         .context = self,
-        .input = rondo_source_resident(NULL, self->k, 0, 1),
+        .input = rondo_source_resident(NULL, self->k, 0, share),
         .scratch_size = transport_scratch_size(self),
-        .map = build_cluster,
+        .map = build_clusters,
     };
     return rondo_run(self->data->engine, &job, err);
 }
 
 /* ---- Making gaps exact ---- */
 
-/* When one edge outruns the margin the others soon follow, and together they are cheaper. */
-static void survey_cluster(const transport *self, size_t from) {
-    const edge_table *edges = &self->edges;
-    for (size_t to = 0; to < self->k; to++)
-        reset_edge(edges, edge_index(self, from, to), INFINITY);
-    uint32_t row = edges->first[from];
-    for (size_t left = self->sizes[from]; left; left--, row = edges->next[row])
-        offer_everywhere(self, row, from);
-    edges->surveyed[from] = true;
+static void widen_margin(const transport *self, size_t from) {
+    self->edges.widenings[from]++;
+    reset_cluster(self, from);
+    const double margin = margin_of(self, from);
+    uint32_t row = self->edges.first[from];
+    for (size_t left = self->sizes[from]; left; left--, row = self->edges.next[row])
+        if (within_margin(self, row, margin))
+            enter_row(self, row, margin, self->scratch);
 }
 
 /* Nothing beats the old bound, so a full set of movers that reach it ends the scan, and the next
@@ -159,13 +174,15 @@ static void survey_cluster(const transport *self, size_t from) {
 static void refill_edge(const transport *self, size_t from, size_t to) {
     const edge_table *edges = &self->edges;
     const size_t edge = edge_index(self, from, to);
-    const double old_bound = edges->bounds[edge];
-    reset_edge(edges, edge, INFINITY);
+    const double old_bound = edges->bounds[edge], margin = margin_of(self, from);
+    reset_edge(edges, edge, gap_at_margin(self, from, to));
     uint32_t row = edges->first[from];
     for (size_t left = self->sizes[from]; left && edges->bounds[edge] > old_bound; left--) {
-        const double gap = transport_cost(self, row, to, self->scratch) -
-                           transport_cost(self, row, from, self->scratch);
-        offer_mover(edges, edge, (mover){gap, row});
+        if (within_margin(self, row, margin))
+            offer_mover(edges, edge,
+                        (mover){transport_cost(self, row, to, self->scratch) -
+                                    transport_cost(self, row, from, self->scratch),
+                                row});
         row = edges->next[row];
     }
     edges->first[from] = row;
@@ -191,10 +208,10 @@ uint32_t edges_confirm(transport *self, size_t from, size_t to) {
     const double claimed = edges->gaps[edge];
     uint32_t row = best_mover(self, from, edge);
     if (row == NO_ROW && edges->gaps[edge] <= claimed) {
-        if (edges->surveyed[from])
+        if (edges->bounds[edge] < gap_at_margin(self, from, to))
             refill_edge(self, from, to);
         else
-            survey_cluster(self, from);
+            widen_margin(self, from);
         row = best_mover(self, from, edge);
     }
     return edges->gaps[edge] <= claimed ? row : NO_ROW;
@@ -204,5 +221,7 @@ void edges_move_row(transport *self, uint32_t row, size_t to) {
     leave_ring(self, row, (size_t)self->labels[row]);
     join_ring(self, row, to);
     self->labels[row] = (int32_t)to;
-    offer_everywhere(self, row, to);
+    self->lists.standings[row].runner_up = -INFINITY; /* its standing was for the old cluster */
+    self->lists.standings[row].own = INFINITY;
+    offer_everywhere(self, row, to, self->scratch);
 }

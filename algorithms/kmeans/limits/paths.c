@@ -123,7 +123,7 @@ static void find_path(path *route) {
     search->lengths[route->start] = 0;
     settle(route, route->start);
     for (size_t next; (next = nearest_open(route)) < self->k;) {
-        /* A survey may have raised the gap since the length was set. */
+        /* A wider margin may have raised the gap since the length was set. */
         if (length_via(route, search->parents[next], next) <= search->lengths[next] &&
             confirm_step(route, next))
             settle(route, next);

@@ -10,42 +10,35 @@ enum { SPLIT_ROWS = 512 };
 /* Rows that the last search left tied differ by rounding alone, and should stay where they are. */
 #define TIE_TOLERANCE 0x1p-48
 
-/* The worst that has happened to any center since the floors were set. */
+/* The worst that has happened to any center since the standings were set. */
 typedef struct labelling {
     transport *problem;
     double drift, price_fall, lowest_seen_price;
 } labelling;
-
-/* Costs plus prices. */
-typedef struct row_offers {
-    double held, listed[SHORTLIST];
-} row_offers;
 
 void shortlists_allocate(transport *self, arena *memory) {
     const size_t length = size_min(SHORTLIST, self->k);
     self->lists = (shortlists){
         .length = length,
         .centers = arena_alloc(memory, self->rows, length * sizeof(int32_t)),
-        .floors = arena_alloc(memory, self->rows, sizeof(double)),
-        .slacks = arena_alloc(memory, self->rows, sizeof(double)),
-        .headrooms = arena_alloc(memory, self->rows, sizeof(double)),
+        .standings = arena_alloc(memory, self->rows, sizeof(row_standing)),
         .seen_centers = arena_alloc(memory, self->k, self->data->dim * sizeof(double)),
         .seen_prices = arena_alloc(memory, self->k, sizeof(double)),
     };
 }
 
-/* An unlisted center had w d >= u, where u is the floor less its price. After a drift of s,
- * w d >= u - 2 s sqrt(w u) by the triangle inequality, and the lowest price has the largest u. */
-static double lowered_floor(const labelling *job, size_t row) {
-    const double floor = job->problem->lists.floors[row];
-    if (floor == INFINITY)
-        return floor;
-    const double cost = floor > job->lowest_seen_price ? floor - job->lowest_seen_price : 0;
-    const double weight = transport_weight(job->problem, row);
-    return floor - 2 * job->drift * sqrt(cost) * sqrt(weight) - job->price_fall;
+/* Carries a lower bound on offers over to the new centers and prices. A center had w d >= u, where
+ * u is the bound less its price. After a drift of s, w d >= u - 2 s sqrt(w u) by the triangle
+ * inequality, and the lowest price has the largest u. */
+static double lowered(const labelling *job, double bound, double weight) {
+    if (bound == INFINITY)
+        return bound;
+    const double cost = bound > job->lowest_seen_price ? bound - job->lowest_seen_price : 0;
+    const double root = weight == 1 ? sqrt(cost) : sqrt(cost) * sqrt(weight);
+    return bound - 2 * job->drift * root - job->price_fall;
 }
 
-static void refill(const transport *self, size_t row, row_offers *offers, void *scratch) {
+static void refill(const transport *self, size_t row, double *offers, void *scratch) {
     const double *costs = transport_costs(self, row, scratch), *prices = self->prices;
     double least[SHORTLIST + 1];
     int32_t centers[SHORTLIST + 1] = {0};
@@ -63,71 +56,63 @@ static void refill(const transport *self, size_t row, row_offers *offers, void *
         least[place] = offer;
         centers[place] = (int32_t)center;
     }
-    for (size_t place = 0; place < self->lists.length; place++)
-        self->lists.centers[place * self->rows + row] = centers[place];
-    memcpy(offers->listed, least, sizeof offers->listed);
-    self->lists.floors[row] = least[SHORTLIST];
+    const size_t length = self->lists.length;
+    memcpy(self->lists.centers + row * length, centers, length * sizeof *centers);
+    memcpy(offers, least, length * sizeof *offers);
+    self->lists.standings[row].floor = least[SHORTLIST];
 }
 
-static size_t best_place(const transport *self, const row_offers *offers) {
+/* Fills in the offers of the shortlist, a new one if need be, and returns the place of the best. */
+static size_t gather_offers(const transport *self, size_t row, double *offers, void *scratch) {
+    const row_standing *standing = &self->lists.standings[row];
     size_t best = 0;
-    for (size_t place = 1; place < self->lists.length; place++)
-        best = offers->listed[place] < offers->listed[best] ? place : best;
-    return best;
+    for (size_t place = 0; self->lists.filled && place < self->lists.length; place++) {
+        const size_t center = shortlist_center(self, row, place);
+        offers[place] = transport_cost(self, row, center, scratch) + self->prices[center];
+        best = offers[place] < offers[best] ? place : best;
+    }
+    if (self->lists.filled && standing->floor >= offers[best] + self->reach)
+        return best;
+    refill(self, row, offers, scratch);
+    return 0;
 }
 
-/* Returns the row's cost. */
-static double label_row(const labelling *job, size_t row, row_offers *offers, void *scratch) {
-    const transport *self = job->problem;
-    const shortlists *lists = &self->lists;
-    size_t best = best_place(self, offers);
-    lists->floors[row] = lowered_floor(job, row);
-    if (!lists->filled || lists->floors[row] < offers->listed[best] + self->reach) {
-        refill(self, row, offers, scratch);
-        best = 0;
-    }
+static void relabel(const transport *self, size_t row, void *scratch) {
+    row_standing *standing = &self->lists.standings[row];
+    double offers[SHORTLIST] = {0};
+    const size_t best = gather_offers(self, row, offers, scratch);
     size_t label = (size_t)self->labels[row];
-    double own = offers->held;
-    if (own - offers->listed[best] > TIE_TOLERANCE * (fabs(own) + fabs(self->prices[label]))) {
+    if (standing->own - offers[best] >
+        TIE_TOLERANCE * (fabs(standing->own) + fabs(self->prices[label]))) {
         label = shortlist_center(self, row, best);
-        own = offers->listed[best];
+        self->labels[row] = (int32_t)label;
+        standing->own = offers[best];
     }
-    double second = lists->floors[row];
-    for (size_t place = 0; place < lists->length; place++) {
-        const double offer =
-            shortlist_center(self, row, place) == label ? INFINITY : offers->listed[place];
-        second = offer < second ? offer : second;
+    double runner_up = standing->floor;
+    for (size_t place = 0; place < self->lists.length; place++) {
+        const double offer = shortlist_center(self, row, place) == label ? INFINITY : offers[place];
+        runner_up = offer < runner_up ? offer : runner_up;
     }
-    self->labels[row] = (int32_t)label;
-    lists->slacks[row] = second - own;
-    lists->headrooms[row] = lists->floors[row] - own;
-    return own - self->prices[label];
-}
-
-/* Cost plus price of one center for each row of a block. */
-static void price_block(const transport *self, const rondo_block *block, const int32_t *centers,
-                        double *offers, void *scratch) {
-    centers += block->first;
-    self->data->kernel->distances(&self->view, block->first, block->count, centers, self->centers,
-                                  self->data->dim, offers, scratch);
-    for (size_t i = 0; i < block->count; i++)
-        offers[i] = transport_weight(self, block->first + i) * offers[i] + self->prices[centers[i]];
+    standing->runner_up = runner_up;
 }
 
 static rondo_status label_split(rondo_task *task, const rondo_block *block) {
     const labelling *job = task->context;
     const transport *self = job->problem;
-    const size_t known = self->lists.filled ? self->lists.length : 0;
-    double held[SPLIT_ROWS], listed[SHORTLIST][SPLIT_ROWS], cost = 0;
-    price_block(self, block, self->labels, held, task->scratch);
-    for (size_t place = 0; place < known; place++)
-        price_block(self, block, self->lists.centers + place * self->rows, listed[place],
-                    task->scratch);
+    double distances[SPLIT_ROWS], cost = 0;
+    self->data->kernel->distances(&self->view, block->first, block->count,
+                                  self->labels + block->first, self->centers, self->data->dim,
+                                  distances, task->scratch);
     for (size_t i = 0; i < block->count; i++) {
-        row_offers offers = {.held = held[i]};
-        for (size_t place = 0; place < known; place++)
-            offers.listed[place] = listed[place][i];
-        cost += label_row(job, block->first + i, &offers, task->scratch);
+        const size_t row = block->first + i;
+        const double weight = transport_weight(self, row);
+        row_standing *standing = &self->lists.standings[row];
+        standing->own = weight * distances[i] + self->prices[self->labels[row]];
+        standing->runner_up = lowered(job, standing->runner_up, weight);
+        standing->floor = lowered(job, standing->floor, weight);
+        if (!self->lists.filled || standing->runner_up < standing->own + self->reach)
+            relabel(self, row, task->scratch);
+        cost += standing->own - self->prices[self->labels[row]];
     }
     rondo_count_real(task, KMEANS_COUNTERS, "COST", cost);
     return RONDO_OK;

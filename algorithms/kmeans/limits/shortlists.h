@@ -6,11 +6,11 @@
 
 void shortlists_allocate(transport *self, arena *memory);
 
-/** Set the labels, floors and slacks for the present centers and prices, whatever the sizes. */
+/** Set the labels and standings for the present centers and prices, whatever the sizes. */
 RONDO_NODISCARD rondo_status shortlists_label(transport *self, rondo_error *err);
 
 static inline size_t shortlist_center(const transport *self, size_t row, size_t place) {
-    return (size_t)self->lists.centers[place * self->rows + row];
+    return (size_t)self->lists.centers[row * self->lists.length + place];
 }
 
 #endif

@@ -98,12 +98,12 @@ rondo_status transport_open(transport *self, const dataset *data, const limited_
     return arena_check(memory, "the size limits", err);
 }
 
-/* A long reach costs work on every cluster, and a short one a survey of some. */
+/* A long reach costs work on every cluster, and a short one makes some start over. */
 static void adapt_reach(transport *self) {
-    size_t surprises = 0;
+    size_t widened = 0;
     for (size_t cluster = 0; cluster < self->k; cluster++)
-        surprises += self->edges.surveyed[cluster] && self->edges.margins[cluster] == self->reach;
-    self->reach *= surprises > self->k / 32 ? 1.5 : 0.875;
+        widened += self->edges.widenings[cluster] > 0;
+    self->reach *= widened > self->k / 6 ? 1.25 : 0.8;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): each level has an eighth of the rows

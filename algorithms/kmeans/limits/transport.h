@@ -14,14 +14,18 @@
 
 enum { SHORTLIST = 6 };
 
-/** What each row remembers from round to round. */
+/** What a row remembers from round to round. An offer is a cost plus a price. */
+typedef struct row_standing {
+    double own;       /**< The offer of its cluster. */
+    double runner_up; /**< At most the offer of any other center. */
+    double floor;     /**< At most the offer of any center that is not on its shortlist. */
+} row_standing;
+
 typedef struct shortlists {
     size_t length;
-    int32_t *centers;  /**< length x rows: the cheapest, when the row last saw them all. */
-    double *floors;    /**< At most the cost plus price of any other center. */
-    double *slacks;    /**< At most what the row would lose by leaving its cluster. */
-    double *headrooms; /**< The same for leaving to an unlisted center. */
-    double *seen_centers, *seen_prices; /**< What the floors hold for. */
+    int32_t *centers; /**< `length` to a row: the cheapest, when it last saw them all. */
+    row_standing *standings;
+    double *seen_centers, *seen_prices; /**< What the standings hold for. */
     bool filled;
 } shortlists;
 
@@ -40,8 +44,7 @@ typedef struct edge_table {
     mover *movers;    /**< `capacity` to an edge, cheapest last. Some may have left since. */
 
     uint32_t *first, *next, *previous; /**< Each cluster's rows, as a ring. */
-    bool *surveyed;                    /**< All its rows have been measured against all centers. */
-    double *margins; /**< The reach, or the least headroom of its rows if that is less. */
+    uint8_t *widenings;                /**< How often each cluster has outrun its margin. */
 } edge_table;
 
 /** Per cluster. */
@@ -62,7 +65,7 @@ typedef struct transport {
     int32_t *labels;
     size_t *sizes;
 
-    /** Rows with less slack than this are entered in the edges before the search. */
+    /** Moves that lose less than this, prices included, are in the edges from the start. */
     double reach;
     double largest_price; /**< In magnitude, that the last labelling had to reckon with. */
     shortlists lists;
