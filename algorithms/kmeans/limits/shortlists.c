@@ -1,18 +1,17 @@
 #include "shortlists.h"
 
-#include "../lloyd/lloyd.h"
+#include "ranking.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
-
-enum { SPLIT_ROWS = 512 };
 
 /* Rows that the last search left tied differ by rounding alone, and should stay where they are. */
 #define TIE_TOLERANCE 0x1p-48
 
 /* The worst that has happened to any center since the standings were set. */
 typedef struct labelling {
-    transport *problem;
+    const transport *problem;
     double drift, price_fall, lowest_seen_price;
 } labelling;
 
@@ -38,49 +37,9 @@ static double lowered(const labelling *job, double bound, double weight) {
     return bound - 2 * job->drift * root - job->price_fall;
 }
 
-static void refill(const transport *self, size_t row, double *offers, void *scratch) {
-    const double *costs = transport_costs(self, row, scratch), *prices = self->prices;
-    double least[SHORTLIST + 1];
-    int32_t centers[SHORTLIST + 1] = {0};
-    for (size_t place = 0; place <= SHORTLIST; place++)
-        least[place] = INFINITY;
-    for (size_t center = 0, k = self->k; center < k; center++) {
-        const double offer = costs[center] + prices[center];
-        if (offer >= least[SHORTLIST])
-            continue;
-        size_t place = SHORTLIST;
-        for (; place && offer < least[place - 1]; place--) {
-            least[place] = least[place - 1];
-            centers[place] = centers[place - 1];
-        }
-        least[place] = offer;
-        centers[place] = (int32_t)center;
-    }
-    const size_t length = self->lists.length;
-    memcpy(self->lists.centers + row * length, centers, length * sizeof *centers);
-    memcpy(offers, least, length * sizeof *offers);
-    self->lists.standings[row].floor = least[SHORTLIST];
-}
-
-/* Fills in the offers of the shortlist, a new one if need be, and returns the place of the best. */
-static size_t gather_offers(const transport *self, size_t row, double *offers, void *scratch) {
-    const row_standing *standing = &self->lists.standings[row];
-    size_t best = 0;
-    for (size_t place = 0; self->lists.filled && place < self->lists.length; place++) {
-        const size_t center = shortlist_center(self, row, place);
-        offers[place] = transport_cost(self, row, center, scratch) + self->prices[center];
-        best = offers[place] < offers[best] ? place : best;
-    }
-    if (self->lists.filled && standing->floor >= offers[best] + self->reach)
-        return best;
-    refill(self, row, offers, scratch);
-    return 0;
-}
-
-static void relabel(const transport *self, size_t row, void *scratch) {
+/* `offers` are those of the row's shortlist, whose best is at or below the floor. */
+static void relabel(const transport *self, size_t row, const double *offers, size_t best) {
     row_standing *standing = &self->lists.standings[row];
-    double offers[SHORTLIST] = {0};
-    const size_t best = gather_offers(self, row, offers, scratch);
     size_t label = (size_t)self->labels[row];
     if (standing->own - offers[best] >
         TIE_TOLERANCE * (fabs(standing->own) + fabs(self->prices[label]))) {
@@ -96,44 +55,77 @@ static void relabel(const transport *self, size_t row, void *scratch) {
     standing->runner_up = runner_up;
 }
 
+/* Returns false, with a ceiling for a new ranking, if the shortlist may miss a center in reach. */
+static bool relabel_from_shortlist(const transport *self, size_t row, double *ceiling,
+                                   void *scratch) {
+    double offers[SHORTLIST] = {0}, worst = -INFINITY;
+    size_t best = 0;
+    for (size_t place = 0; place < self->lists.length; place++) {
+        const size_t center = shortlist_center(self, row, place);
+        offers[place] = transport_cost(self, row, center, scratch) + self->prices[center];
+        best = offers[place] < offers[best] ? place : best;
+        worst = offers[place] > worst ? offers[place] : worst;
+    }
+    if (self->lists.standings[row].floor < offers[best] + self->reach) {
+        *ceiling = worst + fabs(worst) * 0x1p-50 + DBL_MIN;
+        return false;
+    }
+    relabel(self, row, offers, best);
+    return true;
+}
+
+static void relabel_from_ranking(const transport *self, const ranking *ranks) {
+    const size_t length = self->lists.length;
+    memcpy(self->lists.centers + ranks->row * length, ranks->centers, length * sizeof(int32_t));
+    self->lists.standings[ranks->row].floor = ranks->offers[SHORTLIST];
+    relabel(self, ranks->row, ranks->offers, 0);
+}
+
+/* Scratch is a ranking for each row of a split, then that of the functions called. */
+static size_t rankings_size(const transport *self) {
+    return dataset_block_rows(self->data) * sizeof(ranking);
+}
+
 static rondo_status label_split(rondo_task *task, const rondo_block *block) {
     const labelling *job = task->context;
     const transport *self = job->problem;
-    double distances[SPLIT_ROWS], cost = 0;
+    ranking *rankings = task->scratch;
+    void *scratch = (char *)task->scratch + rankings_size(self);
+    double distances[PANEL_MAX_ROWS];
     self->data->kernel->distances(&self->view, block->first, block->count,
                                   self->labels + block->first, self->centers, self->data->dim,
-                                  distances, task->scratch);
-    for (size_t i = 0; i < block->count; i++) {
-        const size_t row = block->first + i;
+                                  distances, scratch);
+    size_t unsettled = 0;
+    for (size_t row = block->first; row < block->first + block->count; row++) {
         const double weight = transport_weight(self, row);
         row_standing *standing = &self->lists.standings[row];
-        standing->own = weight * distances[i] + self->prices[self->labels[row]];
+        standing->own = weight * distances[row - block->first] + self->prices[self->labels[row]];
         standing->runner_up = lowered(job, standing->runner_up, weight);
         standing->floor = lowered(job, standing->floor, weight);
-        if (!self->lists.filled || standing->runner_up < standing->own + self->reach)
-            relabel(self, row, task->scratch);
-        cost += standing->own - self->prices[self->labels[row]];
+        double ceiling = INFINITY;
+        if (!self->lists.filled || (standing->runner_up < standing->own + self->reach &&
+                                    !relabel_from_shortlist(self, row, &ceiling, scratch)))
+            rankings[unsettled++] = ranking_start(row, ceiling);
     }
-    rondo_count_real(task, KMEANS_COUNTERS, "COST", cost);
+    ranking_fill(self, block, rankings, unsettled, scratch);
+    for (size_t i = 0; i < unsettled; i++)
+        relabel_from_ranking(self, &rankings[i]);
     return RONDO_OK;
 }
 
 /* The reach starts as a share of a typical cost, and never dwindles to nothing. */
-static rondo_status finish_labelling(void *context, rondo_round *round, rondo_error *err) {
-    (void)err;
-    transport *self = ((labelling *)context)->problem;
-    const double typical =
-        rondo_counters_get(round->counters, KMEANS_COUNTERS, "COST").real / (double)self->rows;
-    self->reach = fmax(self->reach, typical * (self->lists.filled ? 0x1p-16 : 0x1p-4));
-    self->lists.filled = true;
-    memcpy(self->lists.seen_centers, self->centers, self->k * self->data->dim * sizeof(double));
-    memcpy(self->lists.seen_prices, self->prices, self->k * sizeof(double));
-    round->stop_reason = "labelled";
-    return RONDO_OK;
+static void support_reach(transport *self) {
+    enum { PROBES = 1024 };
+    double cost = 0, probed = 0;
+    for (size_t row = 0; row < self->rows; row += size_ceil_div(self->rows, PROBES)) {
+        cost += self->lists.standings[row].own - self->prices[self->labels[row]];
+        probed++;
+    }
+    self->reach = fmax(self->reach, cost / probed * (self->lists.filled ? 0x1p-16 : 0x1p-4));
 }
 
 rondo_status shortlists_label(transport *self, rondo_error *err) {
-    const shortlists *lists = &self->lists;
+    shortlists *lists = &self->lists;
     const size_t dim = self->data->dim;
     labelling state = {self, 0, -INFINITY, INFINITY};
     self->largest_price = 0;
@@ -147,12 +139,17 @@ rondo_status shortlists_label(transport *self, rondo_error *err) {
         self->largest_price =
             fmax(self->largest_price, fabs(seen_price) + fabs(self->prices[center]));
     }
+    ranking_prepare(self);
     const rondo_job job = {
         .context = &state,
-        .input = rondo_source_resident(NULL, self->rows, 0, SPLIT_ROWS),
-        .scratch_size = transport_scratch_size(self),
+        .input = rondo_source_resident(NULL, self->rows, 0, dataset_block_rows(self->data)),
+        .scratch_size = rankings_size(self) + ranking_scratch_size(self),
         .map = label_split,
-        .decide = finish_labelling,
     };
-    return rondo_run(self->data->engine, &job, err);
+    RONDO_TRY(rondo_run(self->data->engine, &job, err));
+    support_reach(self);
+    lists->filled = true;
+    memcpy(lists->seen_centers, self->centers, self->k * dim * sizeof(double));
+    memcpy(lists->seen_prices, self->prices, self->k * sizeof(double));
+    return RONDO_OK;
 }

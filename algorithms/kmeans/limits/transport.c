@@ -2,6 +2,7 @@
 
 #include "edges.h"
 #include "paths.h"
+#include "ranking.h"
 #include "shortlists.h"
 
 #include <string.h>
@@ -92,6 +93,7 @@ rondo_status transport_open(transport *self, const dataset *data, const limited_
         .zeros = arena_alloc(memory, run->k, sizeof *self->zeros),
     };
     self->scratch = arena_alloc(memory, transport_scratch_size(self), 1);
+    RONDO_TRY(ranking_allocate(self, memory, err));
     allocate(self, memory);
     for (transport *level = self; level; level = level->coarser)
         level->coarser = open_coarser(level, memory);

@@ -12,7 +12,7 @@
 
 #define NO_ROW UINT32_MAX
 
-enum { SHORTLIST = 6 };
+enum { SHORTLIST = 7 };
 
 /** What a row remembers from round to round. An offer is a cost plus a price. */
 typedef struct row_standing {
@@ -62,6 +62,8 @@ typedef struct transport {
     size_t rows, k, least, most;
     const double *centers; /**< k x dim. */
     double *prices;        /**< Shared with the samples. */
+    int32_t *by_price;     /**< The centers, lowest price first. */
+    center_set *panels;    /**< Those, a panel to a set. */
     int32_t *labels;
     size_t *sizes;
 
