@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable
 from functools import partial
 
+import limits
 import rounds
 
 SUITES: dict[str, tuple[str, Callable[[], None]]] = {
@@ -12,6 +13,7 @@ SUITES: dict[str, tuple[str, Callable[[], None]]] = {
     "hostile": ("20 rounds on data that defeats filters", partial(rounds.compare, rounds.HOSTILE)),
     "shapes": ("20 rounds on other widths, types and k", partial(rounds.compare, rounds.OTHER)),
     "threads": ("20 rounds on one thread and on two", rounds.threads),
+    "limits": ("size limits, beside k-means-constrained", limits.compare),
 }
 
 

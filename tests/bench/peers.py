@@ -86,12 +86,21 @@ def breathing(mode: str) -> Fit:
     return estimator(lambda _, k: BKMeans(n_clusters=k, random_state=int(mode)))
 
 
+def constrained(mode: str) -> Fit:
+    """The mode is the range of sizes, as in 90..110."""
+    from k_means_constrained import KMeansConstrained
+
+    least, most = map(int, mode.split(".."))
+    return estimator(lambda x, k: KMeansConstrained(k, least, most, init=x[:k], n_init=1))
+
+
 PEERS: dict[str, Callable[[str], Fit]] = {
     "scikit-learn": scikit_learn,
     "intelex": intelex,
     "faiss": faiss_kmeans,
     "superkmeans": super_kmeans,
     "bkmeans": breathing,
+    "constrained": constrained,
 }
 
 
