@@ -12,7 +12,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 
 # A fused multiply-add rounds differently, so results would depend on the CPU.
-add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow)
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow
+                    -Wno-missing-field-initializers)
 add_compile_definitions(_GNU_SOURCE RONDO_VERSION="${PROJECT_VERSION}")
 
 if(RONDO_SANITIZE)

@@ -17,6 +17,12 @@ endforeach()
 target_link_libraries(test_engine PRIVATE PkgConfig::MPFR)
 target_sources(test_algorithms PRIVATE oracle/agreement.c oracle/cases.c oracle/reference.c)
 
+if(NOT RONDO_SANITIZE)
+  add_test(NAME mutants COMMAND
+    python3 ${CMAKE_CURRENT_SOURCE_DIR}/mutants.py ${CMAKE_CURRENT_BINARY_DIR}/mutants)
+  set_tests_properties(mutants PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+endif()
+
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   foreach(kernel avx_vnni avx512_vnni)
     add_library(emulated_${kernel} OBJECT ../algorithms/kmeans/kernels/isa/${kernel}.c)
@@ -34,7 +40,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
       --build-generator ${CMAKE_GENERATOR} --build-noclean
       --build-options -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
                       -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc
-      --test-command qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu bin/agree)
+      --test-command qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu bin/agree neon)
     set_tests_properties(neon PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
   endif()
 endif()

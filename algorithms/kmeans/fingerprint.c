@@ -1,5 +1,7 @@
 #include "fingerprint.h"
 
+#include "store/number_text.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,9 +26,8 @@ static rondo_status join_halves(rondo_task *task, size_t reducer) {
     return RONDO_OK;
 }
 
-static rondo_status describe(rondo_engine *engine, const rondo_points *points, char *text,
+static rondo_status describe(rondo_engine *engine, const rondo_matrix *matrix, char *text,
                              size_t size, rondo_error *err) {
-    const rondo_matrix *matrix = rondo_points_matrix(points);
     const size_t value_size = rondo_type_size(matrix->type);
     uint64_t hash = 0;
     const rondo_job job = {
@@ -47,15 +48,26 @@ rondo_status fingerprint_take(rondo_engine *engine, const rondo_points *points,
                               rondo_error *err) {
     static const char *const init_names[] = {"auto", "kmeans++", "two-level", "random", "first"};
     *fingerprint = (run_fingerprint){0};
-    RONDO_TRY(describe(engine, points, fingerprint->input, sizeof fingerprint->input, err));
-    char start[sizeof fingerprint->input];
+    RONDO_TRY(describe(engine, rondo_points_matrix(points), fingerprint->input,
+                       sizeof fingerprint->input, err));
+    char start[sizeof fingerprint->input], weights[sizeof start] = "none", tol[32] = "";
     const bool given = options->init == RONDO_INIT_GIVEN;
     if (given)
-        RONDO_TRY(describe(engine, options->start, start, sizeof start, err));
+        RONDO_TRY(describe(engine, rondo_points_matrix(options->start), start, sizeof start, err));
+    const rondo_matrix column = {options->weights, rondo_points_matrix(points)->rows, 1,
+                                 RONDO_FLOAT64};
+    if (options->weights)
+        RONDO_TRY(describe(engine, &column, weights, sizeof weights, err));
+    number_put_double(tol, options->tol);
     snprintf(fingerprint->options, sizeof fingerprint->options,
-             "k=%zu init=%s max-iter=%zu tol=%.17g seed=%" PRIu64, options->k,
-             given ? start : init_names[options->init], options->max_iter, options->tol,
-             options->seed);
+             "k=%zu init=%s max-iter=%zu tol=%s seed=%" PRIu64 " search=%" PRId64
+             " restarts=%zu metric=%s standardize=%d weights=%s sizes=%zu..%zu fit-sample=%zu "
+             "batch-size=%zu",
+             options->k, given ? start : init_names[options->init], options->max_iter, tol,
+             options->seed, options->search, options->restarts,
+             options->metric == RONDO_COSINE ? "cosine" : "euclidean", options->standardize,
+             weights, options->min_size, options->max_size, options->fit_sample,
+             options->batch_size);
     return RONDO_OK;
 }
 

@@ -1,141 +1,202 @@
-/* A whole fit: prepare the rows, find or restore the starting centers, refine them, and report. */
+/* A whole fit: prepare the rows, then for each restart find starting centers and refine them. */
 #include <rondo/kmeans.h>
 
 #include "center_file.h"
 #include "checkpoint.h"
 #include "counters.h"
+#include "limits/limits.h"
+#include "search/search.h"
 #include "seeding/sample.h"
 #include "space.h"
+#include "start.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-/* By default a checkpoint waits for both, which keeps its cost near 1% of a run. */
-#define CHECKPOINT_SECONDS 10.0
-#define CHECKPOINT_COST_RATIO 100.0
+/* Restart r draws from stream r of the seed; the sample that they share has one of its own. */
+#define SAMPLE_STREAM UINT64_MAX
 
 typedef struct owned_result {
     rondo_kmeans_result result;
+    standing progress;
     arena memory;
 } owned_result;
 
 typedef struct fit {
-    const rondo_points *points;
     const rondo_kmeans_options *options;
     rondo_kmeans_result *result;
-    dataset data;
-    chance luck;
+    standing *progress;
+    dataset all, sample;
+    const dataset *fitted; /* one of those two */
     reporter reports;
-    lloyd run;
+    checkpointer saver;
+    bool resuming;
 
-    checkpoint saved; /* its fingerprint is taken when first needed */
-    double checkpoint_due;
+    double *centers; /* of the restart under way */
+    measurement measured;
+    double change;
 } fit;
-
-static rondo_status copy_given_centers(const fit *self, double *centers, rondo_error *err) {
-    const rondo_kmeans_options *options = self->options;
-    if (!options->start)
-        return rondo_fail(err, RONDO_EINVAL, "no starting centers were given");
-    const dataset given = space_over(self->data.engine, options->start, options->kernel);
-    const rondo_matrix *matrix = &given.view.matrix;
-    if (matrix->rows != options->k || matrix->dim != self->data.dim)
-        return rondo_fail(err, RONDO_EDATA,
-                          "there are %zu starting centers of %zu columns, but k is %zu and the "
-                          "input has %zu columns",
-                          matrix->rows, matrix->dim, options->k, self->data.dim);
-    RONDO_TRY(dataset_check_values(&given, 0, options->k, dataset_value_limit(&self->data), err));
-    for (size_t center = 0; center < options->k; center++)
-        given.kernel->read_row(&given.view, center, centers + center * matrix->dim);
-    return RONDO_OK;
-}
-
-static rondo_status find_start(fit *self, double *centers, rondo_error *err) {
-    const workplace place = {&self->data, &self->luck, &self->reports};
-    const size_t k = self->options->k;
-    const double start = rondo_seconds();
-    switch (self->options->init) {
-    case RONDO_INIT_GIVEN:
-        return copy_given_centers(self, centers, err);
-    case RONDO_INIT_FIRST:
-        return seed_first(&self->data, k, centers, err);
-    case RONDO_INIT_RANDOM:
-        return seed_random(&place, k, centers, err);
-    default:
-        RONDO_TRY(seed_kmeans_pp(&place, k, centers, err));
-        const rondo_kmeans_round seeded = {"seed", k, (int64_t)k, .inertia = NAN,
-                                           .seconds = rondo_seconds() - start};
-        return reporter_round(&self->reports, (rondo_kmeans_progress){seeded, .round_limit = k},
-                              err);
-    }
-}
-
-/* The result's centers are free until the end, so they serve as one of the two sets. */
-static rondo_status open_checkpoint(fit *self, rondo_error *err) {
-    checkpoint *saved = &self->saved;
-    if (!saved->k)
-        RONDO_TRY(fingerprint_take(self->data.engine, self->points, self->options,
-                                   &saved->fingerprint, err));
-    saved->k = self->options->k;
-    saved->dim = self->data.dim;
-    saved->previous = self->result->centers;
-    if (!saved->current && !(saved->current = calloc(saved->k * saved->dim, sizeof(double))))
-        return rondo_fail(err, RONDO_ENOMEM, "no memory for the checkpoint");
-    return RONDO_OK;
-}
-
-static rondo_status save_checkpoint(fit *self, rondo_error *err) {
-    RONDO_TRY(open_checkpoint(self, err));
-    const double start = rondo_seconds();
-    self->saved.state = self->run.state;
-    lloyd_copy_centers(&self->run, self->saved.previous);
-    lloyd_copy_next_centers(&self->run, self->saved.current);
-    RONDO_TRY(checkpoint_save(self->options->checkpoint, &self->saved, err));
-    const double now = rondo_seconds();
-    self->checkpoint_due = now + fmax(CHECKPOINT_SECONDS, CHECKPOINT_COST_RATIO * (now - start));
-    return RONDO_OK;
-}
 
 static rondo_status observe(void *context, const lloyd *run, const rondo_kmeans_round *report,
                             const rondo_round *round, rondo_error *err) {
     fit *self = context;
-    const rondo_kmeans_options *options = self->options;
     counters_merge(self->result->counters, round->counters);
     rondo_kmeans_progress progress = {*report, .round_limit = 1};
     if (strcmp(report->phase, "lloyd") == 0) {
-        progress.round_limit = options->max_iter;
+        progress.round_limit = self->options->max_iter;
         progress.center_file = run->next_centers;
-        progress.center_file_size = center_file_size(run->k, self->data.dim);
+        progress.center_file_size = center_file_size(run->k, self->all.dim);
     }
     const rondo_status status = reporter_round(&self->reports, progress, err);
     const bool interrupted = status == RONDO_EINTERRUPTED;
-    if (run->stop_reason)
-        return interrupted ? RONDO_OK : status; /* nothing is left to interrupt */
-    const bool due = options->checkpoint_every ? report->number % options->checkpoint_every == 0
-                                               : rondo_seconds() >= self->checkpoint_due;
-    if (options->checkpoint && (interrupted || (due && status == RONDO_OK)))
-        RONDO_TRY(save_checkpoint(self, err));
+    if (run->stop_reason) /* whatever follows will ask the monitor again */
+        return interrupted ? RONDO_OK : status;
+    if (interrupted || status == RONDO_OK)
+        RONDO_TRY(checkpoint_offer(&self->saver, run, interrupted, err));
     return status;
 }
 
-static rondo_status open_run(fit *self, rondo_error *err) {
+static void conclude(outcome *end, size_t iterations, const char *stop_reason) {
+    end->iterations = (int64_t)iterations;
+    snprintf(end->stop_reason, sizeof end->stop_reason, "%s", stop_reason);
+}
+
+static rondo_status refine_by_lloyd(fit *self, outcome *end, rondo_error *err) {
     const rondo_kmeans_options *options = self->options;
-    rondo_kmeans_result *result = self->result;
-    const bool resuming =
-        options->resume && options->checkpoint && !access(options->checkpoint, F_OK);
-    if (resuming) {
-        RONDO_TRY(open_checkpoint(self, err));
-        RONDO_TRY(checkpoint_load(options->checkpoint, &self->saved, err));
-    } else {
-        RONDO_TRY(find_start(self, result->centers, err));
+    const double *start = self->resuming ? self->saver.previous : self->centers;
+    lloyd run;
+    rondo_status status =
+        lloyd_open(&run, self->fitted, options->k, start, self->result->labels, err);
+    if (status == RONDO_OK && self->resuming)
+        status = lloyd_restore(&run, self->saver.current, self->saver.state, err);
+    run.measured = self->measured;
+    if (status == RONDO_OK)
+        status =
+            lloyd_refine(&run, &(lloyd_rules){options->max_iter, options->tol, observe, self}, err);
+    if (status == RONDO_OK) {
+        lloyd_copy_centers(&run, self->centers);
+        conclude(end, (size_t)run.state.iterations, run.stop_reason);
+        self->measured = run.measured;
+        self->change = run.state.change;
     }
-    RONDO_TRY(
-        lloyd_open(&self->run, &self->data, options->k, result->centers, result->labels, err));
-    if (!resuming)
+    lloyd_close(&run);
+    return status;
+}
+
+static bool is_limited(const rondo_kmeans_options *options) {
+    return options->min_size || options->max_size;
+}
+
+/* Label and measure all rows. Size limits may first move the centers up to `max_iter` times. */
+static rondo_status label_all(fit *self, size_t max_iter, outcome *end, rondo_error *err) {
+    const rondo_kmeans_options *options = self->options;
+    if (!is_limited(options))
+        return lloyd_label(&self->all, options->k, self->centers, self->result->labels,
+                           &self->measured, err);
+    limited_run run = {.k = options->k,
+                       .max_iter = max_iter,
+                       .tol = options->tol,
+                       .limits = {options->min_size, options->max_size},
+                       .centers = self->centers,
+                       .labels = self->result->labels,
+                       .measured = &self->measured};
+    RONDO_TRY(limits_refine(&self->all, &run, &self->reports, err));
+    if (max_iter)
+        conclude(end, run.iterations, run.stop_reason);
+    return RONDO_OK;
+}
+
+static rondo_status refine(fit *self, const workplace *place, outcome *end, rondo_error *err) {
+    const rondo_kmeans_options *options = self->options;
+    if (!self->resuming)
+        RONDO_TRY(start_find(place, options, self->centers, err));
+    if (options->batch_size) {
+        size_t iterations;
+        const char *stop_reason;
+        RONDO_TRY(search_batches(place, options, self->centers, &iterations, &stop_reason, err));
+        conclude(end, iterations, stop_reason);
+    } else {
+        RONDO_TRY(refine_by_lloyd(self, end, err));
+    }
+    const bool sampled = options->batch_size || self->fitted != &self->all;
+    if (sampled || is_limited(options))
+        RONDO_TRY(label_all(self, sampled ? 0 : options->max_iter, end, err));
+    end->inertia = self->measured.inertia;
+    return RONDO_OK;
+}
+
+static rondo_status run_restarts(fit *self, rondo_error *err) {
+    const rondo_kmeans_options *options = self->options;
+    const size_t size = options->k * self->all.dim * sizeof(double);
+    standing *progress = self->progress;
+    progress->best.inertia = INFINITY;
+    RONDO_TRY(checkpoint_load(&self->saver, &self->resuming, err));
+    self->result->resumed_from = (size_t)self->saver.state.iterations;
+    bool last_is_best = false;
+    for (; (size_t)progress->restart < options->restarts; progress->restart++) {
+        chance luck;
+        outcome end = {0};
+        RONDO_TRY(chance_open(&luck, options->seed, (uint64_t)progress->restart, err));
+        const rondo_status status =
+            refine(self, &(workplace){self->fitted, &luck, &self->reports}, &end, err);
+        chance_close(&luck);
+        RONDO_TRY(status);
+        self->resuming = false;
+        last_is_best = end.inertia < progress->best.inertia;
+        if (last_is_best) {
+            progress->best = end;
+            memmove(progress->best_centers, self->centers, size);
+        }
+    }
+    /* Labels under size limits may depend on the way there, so a lone restart keeps its own. */
+    if (options->restarts == 1 || (last_is_best && !is_limited(options)))
         return RONDO_OK;
-    result->resumed_from = (size_t)self->saved.state.iterations;
-    return lloyd_restore(&self->run, self->saved.current, self->saved.state, err);
+    self->centers = progress->best_centers;
+    return label_all(self, 0, &progress->best, err);
+}
+
+static rondo_status check_rows(const fit *self, rondo_error *err) {
+    const rondo_kmeans_options *options = self->options;
+    const size_t k = options->k, usable = sample_population(&self->all);
+    if (!self->all.rows)
+        return rondo_fail(err, RONDO_EDATA, "the input is empty");
+    if (usable < k)
+        return rondo_fail(err, RONDO_EDATA, "k is %zu, but the input has only %zu row%s%s", k,
+                          usable, usable == 1 ? "" : "s",
+                          usable < self->all.rows ? " with a weight above 0" : "");
+    return limits_check((size_limits){options->min_size, options->max_size}, self->all.rows, k,
+                        err);
+}
+
+static rondo_status prepare_rows(fit *self, arena *memory, rondo_error *err) {
+    const rondo_kmeans_options *options = self->options;
+    dataset *all = &self->all;
+    rondo_kmeans_model *model = &self->result->model;
+    *model = (rondo_kmeans_model){options->k, all->dim, options->metric, NULL, NULL, NULL};
+    RONDO_TRY(space_weigh(all, options->weights, err));
+    RONDO_TRY(check_rows(self, err));
+    if (options->standardize) {
+        double *offsets = arena_alloc(memory, all->dim, sizeof *offsets);
+        double *factors = arena_alloc(memory, all->dim, sizeof *factors);
+        RONDO_TRY(arena_check(memory, "the scaling", err));
+        RONDO_TRY(space_find_scaling(all, offsets, factors, err));
+        model->offsets = offsets;
+        model->factors = factors;
+    }
+    RONDO_TRY(space_enter(all, model, err));
+    RONDO_TRY(dataset_prepare(all, options->k, err));
+    self->fitted = all;
+    if (!options->fit_sample || options->fit_sample >= all->rows)
+        return RONDO_OK;
+    chance luck;
+    RONDO_TRY(chance_open(&luck, options->seed, SAMPLE_STREAM, err));
+    const rondo_status status = sample_plain(&(workplace){all, &luck, NULL}, options->fit_sample,
+                                             options->k, &self->sample, err);
+    chance_close(&luck);
+    self->fitted = &self->sample;
+    return status;
 }
 
 static void set_counter(rondo_counters *counters, const char *name, int64_t count, double real) {
@@ -148,46 +209,40 @@ static void set_counter(rondo_counters *counters, const char *name, int64_t coun
 }
 
 static void fill_result(const fit *self) {
-    const lloyd *run = &self->run;
     rondo_kmeans_result *result = self->result;
-    lloyd_copy_centers(run, result->centers);
-    result->model = (rondo_kmeans_model){result->k, result->dim, .centers = result->centers};
-    result->inertia = run->measured.inertia;
-    result->iterations = (size_t)run->state.iterations;
-    result->stop_reason = run->stop_reason;
-    const size_t occupied = run->measured.occupied;
-    result->distinct_points = occupied < run->k && result->inertia == 0 ? occupied : 0;
+    const rondo_kmeans_model *model = &result->model;
+    const size_t occupied = self->measured.occupied, dim = result->dim;
+    for (size_t i = 0; model->factors && i < result->k * dim; i++)
+        result->centers[i] = model->centers[i] / model->factors[i % dim] + model->offsets[i % dim];
+    for (size_t center = 0; center < result->k; center++)
+        result->errors[center] = space_inertia(model->metric, result->errors[center]);
+    result->inertia = space_inertia(model->metric, self->measured.inertia);
+    result->iterations = (size_t)self->progress->best.iterations;
+    result->stop_reason = self->progress->best.stop_reason;
+    result->distinct_points = occupied < result->k && result->inertia == 0 ? occupied : 0;
     set_counter(result->counters, "CENTERS", (int64_t)occupied, 0);
-    set_counter(result->counters, "CHANGE", 0, run->state.change);
-    set_counter(result->counters, "ITERATIONS", run->state.iterations, 0);
+    set_counter(result->counters, "CHANGE", 0, space_inertia(model->metric, self->change));
+    set_counter(result->counters, "ITERATIONS", (int64_t)result->iterations, 0);
 }
 
 static rondo_status run_fit(fit *self, arena *memory, rondo_error *err) {
     const rondo_kmeans_options *options = self->options;
-    const rondo_matrix *matrix = &self->data.view.matrix;
-    const size_t k = options->k;
-    if (matrix->rows && matrix->rows < k)
-        return rondo_fail(err, RONDO_EDATA, "k is %zu, but the input has only %zu row%s", k,
-                          matrix->rows, matrix->rows == 1 ? "" : "s");
-    RONDO_TRY(dataset_prepare(&self->data, k, err));
-    *self->result = (rondo_kmeans_result){
-        .rows = matrix->rows,
-        .dim = matrix->dim,
-        .k = k,
-        .centers = arena_alloc(memory, k * matrix->dim, sizeof(double)),
-        .labels = arena_alloc(memory, matrix->rows, sizeof(int32_t)),
-        .sizes = arena_alloc(memory, k, sizeof(int64_t)),
-        .errors = arena_alloc(memory, k, sizeof(double)),
-        .kernel = self->data.kernel->name,
-        .counters = arena_alloc(memory, 1, sizeof(rondo_counters)),
-    };
+    rondo_kmeans_result *result = self->result;
+    RONDO_TRY(prepare_rows(self, memory, err));
+    const size_t k = result->k = options->k, values = k * self->all.dim;
+    double *best = arena_alloc(memory, values, sizeof *best);
+    result->rows = self->all.rows;
+    result->dim = self->all.dim;
+    result->model.centers = self->progress->best_centers = best;
+    result->centers = options->standardize ? arena_alloc(memory, values, sizeof *best) : best;
+    result->labels = arena_alloc(memory, result->rows, sizeof(int32_t));
+    result->sizes = self->measured.sizes = arena_alloc(memory, k, sizeof(int64_t));
+    result->errors = self->measured.errors = arena_alloc(memory, k, sizeof(double));
+    result->kernel = self->all.kernel->name;
+    result->counters = arena_alloc(memory, 1, sizeof(rondo_counters));
+    self->centers = options->restarts > 1 ? arena_alloc(memory, values, sizeof *best) : best;
     RONDO_TRY(arena_check(memory, "the result", err));
-    RONDO_TRY(chance_open(&self->luck, options->seed, err));
-    RONDO_TRY(open_run(self, err));
-    self->run.measured =
-        (measurement){.errors = self->result->errors, .sizes = self->result->sizes};
-    const lloyd_rules rules = {options->max_iter, options->tol, observe, self};
-    RONDO_TRY(lloyd_refine(&self->run, &rules, err));
+    RONDO_TRY(run_restarts(self, err));
     fill_result(self);
     return RONDO_OK;
 }
@@ -201,20 +256,21 @@ rondo_status rondo_kmeans_fit(rondo_engine *engine, const rondo_points *points,
     if (!owned)
         return rondo_fail(err, RONDO_ENOMEM, "no memory for the result");
     fit self = {
-        .points = points,
         .options = options,
         .result = &owned->result,
-        .data = space_over(engine, points, options->kernel),
-        .reports = {.monitor = options->monitor, .context = options->monitor_context},
-        .checkpoint_due = rondo_seconds() + CHECKPOINT_SECONDS,
+        .progress = &owned->progress,
+        .all = space_over(engine, points, options->kernel),
+        .reports = {.monitor = options->monitor,
+                    .context = options->monitor_context,
+                    .metric = options->metric},
+        .saver = {engine, points, options, &owned->progress, .started = rondo_seconds()},
     };
     const rondo_status status = run_fit(&self, &owned->memory, err);
     owned->result.trace = self.reports.trace;
     owned->result.trace_size = self.reports.trace_size;
-    free(self.saved.current);
-    lloyd_close(&self.run);
-    chance_close(&self.luck);
-    dataset_release(&self.data);
+    checkpoint_close(&self.saver);
+    dataset_release(&self.sample);
+    dataset_release(&self.all);
     if (status == RONDO_OK)
         *result = &owned->result;
     else

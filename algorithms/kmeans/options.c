@@ -32,7 +32,13 @@ rondo_status rondo_kmeans_check(const rondo_kmeans_options *options, rondo_error
                           options->k);
     if (!(options->tol >= 0) || isinf(options->tol))
         return rondo_fail(err, RONDO_EINVAL, "tol must be a finite number, 0 or more");
-    if (options->init > RONDO_INIT_GIVEN)
-        return rondo_fail(err, RONDO_EINVAL, "unknown way to start");
+    if (options->init > RONDO_INIT_GIVEN || options->metric > RONDO_COSINE ||
+        options->search < RONDO_SEARCH_DEFAULT)
+        return rondo_fail(err, RONDO_EINVAL, "unknown init, metric or search");
+    if (!options->restarts)
+        return rondo_fail(err, RONDO_EINVAL, "restarts must be 1 or more");
+    if (options->fit_sample && options->fit_sample < options->k)
+        return rondo_fail(err, RONDO_EINVAL, "a sample of %zu rows is too small for k = %zu",
+                          options->fit_sample, options->k);
     return check_kernel(options->kernel, err);
 }

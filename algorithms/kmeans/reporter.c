@@ -1,6 +1,6 @@
 #include "reporter.h"
 
-#include "arena.h"
+#include "space.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -35,6 +35,8 @@ rondo_status reporter_round(reporter *self, rondo_kmeans_progress progress, rond
         self->trace = grown;
         self->trace_capacity = capacity;
     }
+    progress.round.change = space_inertia(self->metric, progress.round.change);
+    progress.round.inertia = space_inertia(self->metric, progress.round.inertia);
     self->trace[self->trace_size++] = progress.round;
     if (!self->monitor)
         return RONDO_OK;
@@ -42,15 +44,15 @@ rondo_status reporter_round(reporter *self, rondo_kmeans_progress progress, rond
     return self->monitor(self->context, &progress, err);
 }
 
-rondo_status reporter_step(const reporter *self, const char *phase, size_t done, size_t total,
-                           double start, rondo_error *err) {
+rondo_status reporter_step(const reporter *self, const char *phase, size_t step, size_t steps,
+                           double done, double start, rondo_error *err) {
     if (!self || !self->monitor)
         return RONDO_OK;
     const double spent = rondo_seconds() - start;
     const rondo_kmeans_progress progress = {
-        .round = {.phase = phase, .number = done, .inertia = NAN, .seconds = spent},
-        .round_limit = total,
-        .seconds_left = spent / (double)done * (double)(total - done),
+        .round = {.phase = phase, .number = step, .inertia = NAN, .seconds = spent},
+        .round_limit = steps,
+        .seconds_left = spent * fmax(1 / done - 1, 0),
     };
     return self->monitor(self->context, &progress, err);
 }

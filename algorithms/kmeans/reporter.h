@@ -7,6 +7,7 @@
 typedef struct reporter {
     rondo_kmeans_monitor monitor;
     void *context;
+    rondo_metric metric;       /**< Rounds arrive in squared distances, and are reported in this. */
     rondo_kmeans_round *trace; /**< Grows; the owner frees it. */
     size_t trace_size, trace_capacity;
 } reporter;
@@ -15,8 +16,10 @@ typedef struct reporter {
 RONDO_NODISCARD rondo_status reporter_round(reporter *self, rondo_kmeans_progress progress,
                                             rondo_error *err);
 
-/** Show the monitor step `done` of `total`, of a phase that began at `start`, with no trace. */
-RONDO_NODISCARD rondo_status reporter_step(const reporter *self, const char *phase, size_t done,
-                                           size_t total, double start, rondo_error *err);
+/** Show the monitor a step, without a trace: a phase that began at `start` is `done`, from 0 to 1.
+ */
+RONDO_NODISCARD rondo_status reporter_step(const reporter *self, const char *phase, size_t step,
+                                           size_t steps, double done, double start,
+                                           rondo_error *err);
 
 #endif

@@ -1,4 +1,5 @@
-# A project of its own, built for 64-bit Arm: the engine, Lloyd's algorithm and the kernels.
+# The engine, Lloyd's algorithm and the kernels as a project of their own, which needs no library:
+# for the build for 64-bit Arm, and for mutants.py.
 cmake_minimum_required(VERSION 3.22)
 project(rondo_cross LANGUAGES C)
 

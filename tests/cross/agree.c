@@ -1,14 +1,15 @@
-/* The kernel property test without Criterion, which has no cross-built package. */
+/* The kernel property test without Criterion, which has no cross-built package: `agree KERNEL`. */
 #include "oracle/agreement.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-int main(void) {
+int main(int count, char **arguments) {
     static const size_t THREADS[] = {1, 2, 7};
-    const kernel_ops *kernels[] = {kernel_find("neon"), kernel_find("portable")};
+    const kernel_ops *kernels[] = {kernel_find(count > 1 ? arguments[1] : NULL),
+                                   kernel_find("portable")};
     if (!kernels[0]) {
-        puts("the NEON kernel was not chosen");
+        puts("this CPU has no such kernel");
         return 1;
     }
     uint64_t hash = 0;

@@ -141,6 +141,7 @@ typedef struct panel_block {
     const uint8_t *codes; /**< NULL without the 8-bit filter. */
     const row_terms *terms;
     const int32_t *labels; /**< All NO_CENTER before the first round. */
+    const int32_t *barred; /**< A center that each row may not take; NULL for none. */
     float *upper;          /**< On the distance to the row's center. */
     uint16_t *lower;       /**< groups x capacity, on the distance to the others; 0 says nothing. */
     uint8_t *wants_floats; /**< 8 bits left this row too many candidates. */

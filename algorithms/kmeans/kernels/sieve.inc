@@ -116,11 +116,18 @@ KERNEL_INLINE size_t pass_floor(precision by, sieve *state, size_t count,
     return passed;
 }
 
+KERNEL_INLINE interval bar_lanes(interval found, v_int barred) {
+    const v_float never = v_splat(INFINITY);
+    return (interval){v_select(barred, never, found.low), v_select(barred, never, found.high)};
+}
+
 /* Keep the lower ends of the intervals, and tighten the rows' reach by the upper ends. */
 KERNEL_INLINE void add_contenders(precision by, sieve *state, size_t count, size_t panel,
                                   uint16_t *lower) {
     const size_t dim = state->work->centers->dim;
     const panel_terms *terms = &state->work->centers->terms[panel];
+    const int32_t *barred = state->block->barred;
+    const int32_t *centers = state->work->centers->center_at + panel * PANEL;
     contender *restrict contenders = state->contenders + state->contender_count;
     v_float(*restrict lows)[PANEL_VECTORS] = state->lows + state->contender_count;
     state->contender_count += count;
@@ -130,8 +137,10 @@ KERNEL_INLINE void add_contenders(precision by, sieve *state, size_t count, size
         for (size_t i = 0; i < lanes; i++) {
             const size_t place = state->passed[base + i], row = state->list[place];
             UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
-                const interval found = tile_interval(by, state->sums[place][v], &state->factors,
-                                                     row, terms, v * LANES, dim);
+                interval found = tile_interval(by, state->sums[place][v], &state->factors, row,
+                                               terms, v * LANES, dim);
+                if (barred)
+                    found = bar_lanes(found, (v_int)v_load(centers + v * LANES) == barred[row]);
                 lows[base + i][v] = found.low;
                 highs[i] = v ? v_min(highs[i], found.high) : found.high;
             }

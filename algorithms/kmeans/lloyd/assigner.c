@@ -31,14 +31,17 @@ static size_t filter_scratch_offset(const assigner *self) {
 }
 
 rondo_status assigner_init(assigner *self, const dataset *data, size_t k, const double *start,
-                           int32_t *labels, arena *memory, rondo_error *err) {
-    const bool boxes = data->filter == FILTER_BOXES;
-    *self = (assigner){.data = data, .fresh = true};
+                           int32_t *labels, const int32_t *barred, arena *memory,
+                           rondo_error *err) {
+    const filter_kind filter =
+        barred && data->filter == FILTER_BOXES ? FILTER_FLOATS : data->filter;
+    const bool boxes = filter == FILTER_BOXES;
+    *self = (assigner){.data = data, .filter = filter, .barred = barred, .fresh = true};
     self->labels = labels;
     self->split_rows = boxes ? data->tree_rows : dataset_block_rows(data);
     self->scratch_size = filter_scratch_offset(self);
     center_set *centers = &self->centers;
-    RONDO_TRY(center_set_init(centers, data, data->filter, k, most_groups(data), memory, err));
+    RONDO_TRY(center_set_init(centers, data, filter, k, most_groups(data), memory, err));
 
     const size_t rows = size_round_up(data->rows, self->split_rows);
     if (boxes) {
@@ -100,6 +103,7 @@ static void assign_by_panels(const assigner *self, const rondo_block *block, ass
         memset(self->wants_floats + first, 0, block->count);
     panel_block rows = dataset_panel_block(data, block);
     rows.labels = self->labels + first;
+    rows.barred = self->barred ? self->barred + first : NULL;
     rows.upper = self->upper + first;
     rows.lower = self->lower + first * self->centers.groups;
     rows.wants_floats = self->wants_floats + first;
@@ -116,7 +120,7 @@ assignment assigner_assign(const assigner *self, const rondo_block *block, void 
         .moves = (row_move *)((char *)scratch + spare_size(data->dim)),
         .scratch = (char *)scratch + filter_scratch_offset(self),
     };
-    if (data->filter == FILTER_BOXES)
+    if (self->filter == FILTER_BOXES)
         assign_by_boxes(self, block, &work);
     else
         assign_by_panels(self, block, &work);

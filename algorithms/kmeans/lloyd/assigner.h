@@ -8,7 +8,9 @@ typedef struct assigner {
     const dataset *data;
     center_set centers;
     size_t split_rows, scratch_size;
+    filter_kind filter;
     int32_t *labels;
+    const int32_t *barred;
 
     bool fresh;       /**< The rows have no labels yet. The caller clears it after a round. */
     bool retry_bytes; /**< Give 8 bits another chance at the rows that turned to float32. */
@@ -20,10 +22,11 @@ typedef struct assigner {
 } assigner;
 
 /** @param start k x dim; it only decides which centers share a panel.
- *  @param labels The caller's, one per row. */
+ *  @param labels The caller's, one per row.
+ *  @param barred A center that each row may not take; NULL for none. */
 RONDO_NODISCARD rondo_status assigner_init(assigner *self, const dataset *data, size_t k,
-                                           const double *start, int32_t *labels, arena *memory,
-                                           rondo_error *err);
+                                           const double *start, int32_t *labels,
+                                           const int32_t *barred, arena *memory, rondo_error *err);
 
 /** A setup task: take one panel's centers from a center file, note their drift, and pack them. */
 void assigner_load_panel(const assigner *self, const void *center_file, size_t panel,

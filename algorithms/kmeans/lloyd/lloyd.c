@@ -13,10 +13,10 @@ static void put_centers(const lloyd *run, const double *centers) {
         center_file_put(run->next_centers, dim, center, centers + center * dim);
 }
 
-rondo_status lloyd_open(lloyd *run, const dataset *data, size_t k, const double *start,
-                        int32_t *labels, rondo_error *err) {
+static rondo_status open_barring(lloyd *run, const dataset *data, size_t k, const double *start,
+                                 int32_t *labels, const int32_t *barred, rondo_error *err) {
     *run = (lloyd){.data = data, .k = k};
-    RONDO_TRY(assigner_init(&run->rows, data, k, start, labels, &run->memory, err));
+    RONDO_TRY(assigner_init(&run->rows, data, k, start, labels, barred, &run->memory, err));
     run->sums = arena_alloc(&run->memory, k, data->grid.width * sizeof *run->sums);
     RONDO_TRY(arena_check(&run->memory, "the clusters' sums", err));
     RONDO_TRY(rondo_cache_new(&run->cache, err));
@@ -28,6 +28,11 @@ rondo_status lloyd_open(lloyd *run, const dataset *data, size_t k, const double 
     return RONDO_OK;
 }
 
+rondo_status lloyd_open(lloyd *run, const dataset *data, size_t k, const double *start,
+                        int32_t *labels, rondo_error *err) {
+    return open_barring(run, data, k, start, labels, NULL, err);
+}
+
 void lloyd_close(lloyd *run) {
     rondo_cache_free(run->cache);
     arena_free(&run->memory);
@@ -36,7 +41,8 @@ void lloyd_close(lloyd *run) {
 
 clustering lloyd_clustering(const lloyd *run) {
     const center_set *centers = &run->rows.centers;
-    return (clustering){run->k, centers->stride, centers->values, run->rows.labels};
+    return (clustering){run->k, centers->stride, centers->values, run->rows.labels,
+                        run->rows.barred};
 }
 
 void lloyd_copy_centers(const lloyd *run, double *centers) {
@@ -161,24 +167,49 @@ rondo_status lloyd_refine(lloyd *run, const lloyd_rules *rules, rondo_error *err
     return rondo_run(run->data->engine, &job, err);
 }
 
-rondo_status lloyd_restore(lloyd *run, const double *current, lloyd_state state, rondo_error *err) {
+rondo_status lloyd_step(lloyd *run, rondo_error *err) {
     const rondo_job job = round_job(run);
     run->updating = true;
     RONDO_TRY(rondo_run(run->data->engine, &job, err));
     run->rows.fresh = false;
+    return RONDO_OK;
+}
+
+rondo_status lloyd_restore(lloyd *run, const double *current, lloyd_state state, rondo_error *err) {
+    RONDO_TRY(lloyd_step(run, err));
     run->state = state;
     put_centers(run, current);
     return RONDO_OK;
 }
 
-rondo_status lloyd_label(const dataset *data, size_t k, const double *centers, int32_t *labels,
-                         measurement *measured, rondo_error *err) {
+/* `updated` receives the final centers, unless it is NULL. */
+static rondo_status run_whole(const dataset *data, size_t k, const double *centers,
+                              const lloyd_rules *rules, int32_t *labels, const int32_t *barred,
+                              measurement *measured, double *updated, rondo_error *err) {
     lloyd run;
-    rondo_status status = lloyd_open(&run, data, k, centers, labels, err);
+    rondo_status status = open_barring(&run, data, k, centers, labels, barred, err);
     run.measured = *measured;
     if (status == RONDO_OK)
-        status = lloyd_refine(&run, &(lloyd_rules){0}, err);
+        status = lloyd_refine(&run, rules, err);
+    if (status == RONDO_OK && updated)
+        lloyd_copy_centers(&run, updated);
     *measured = run.measured;
     lloyd_close(&run);
     return status;
+}
+
+rondo_status lloyd_improve(const dataset *data, size_t k, double *centers, const lloyd_rules *rules,
+                           int32_t *labels, measurement *measured, rondo_error *err) {
+    return run_whole(data, k, centers, rules, labels, NULL, measured, centers, err);
+}
+
+rondo_status lloyd_label(const dataset *data, size_t k, const double *centers, int32_t *labels,
+                         measurement *measured, rondo_error *err) {
+    return run_whole(data, k, centers, &(lloyd_rules){0}, labels, NULL, measured, NULL, err);
+}
+
+rondo_status lloyd_label_runners_up(const dataset *data, size_t k, const double *centers,
+                                    const int32_t *labels, int32_t *runners_up,
+                                    measurement *measured, rondo_error *err) {
+    return run_whole(data, k, centers, &(lloyd_rules){0}, runners_up, labels, measured, NULL, err);
 }

@@ -67,6 +67,21 @@ RONDO_NODISCARD rondo_status lloyd_refine(lloyd *run, const lloyd_rules *rules, 
 RONDO_NODISCARD rondo_status lloyd_label(const dataset *data, size_t k, const double *centers,
                                          int32_t *labels, measurement *measured, rondo_error *err);
 
+/** The same for each row's nearest center other than its label; k must be 2 or more. A row's error
+ * counts toward the cluster of its label. */
+RONDO_NODISCARD rondo_status lloyd_label_runners_up(const dataset *data, size_t k,
+                                                    const double *centers, const int32_t *labels,
+                                                    int32_t *runners_up, measurement *measured,
+                                                    rondo_error *err);
+
+/** Open, refine and close in one. `centers` are the start, and then the result. */
+RONDO_NODISCARD rondo_status lloyd_improve(const dataset *data, size_t k, double *centers,
+                                           const lloyd_rules *rules, int32_t *labels,
+                                           measurement *measured, rondo_error *err);
+
+/** One bare round: labels and next centers, without repair or rules. */
+RONDO_NODISCARD rondo_status lloyd_step(lloyd *run, rondo_error *err);
+
 /** Bring a run that was opened on the previous centers to where it stood with `current`. */
 RONDO_NODISCARD rondo_status lloyd_restore(lloyd *run, const double *current, lloyd_state state,
                                            rondo_error *err);

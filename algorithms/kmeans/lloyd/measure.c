@@ -45,7 +45,8 @@ static rondo_status add_errors(rondo_task *task, const rondo_block *block) {
     const inertia_job *job = task->context;
     const double *distances = scan_split(job->data, job->clusters, task, block);
     const double *weights = job->data->view.weights;
-    const int32_t *labels = job->clusters->labels + block->first;
+    const clustering *clusters = job->clusters;
+    const int32_t *labels = (clusters->owners ? clusters->owners : clusters->labels) + block->first;
     cluster_total *totals = task->partial;
     for (size_t i = 0, count = block->count; i < count; i++) {
         cluster_total *total = &totals[labels[i]];

@@ -9,6 +9,7 @@ typedef struct clustering {
     size_t k, stride;
     const double *centers;
     const int32_t *labels;
+    const int32_t *owners; /**< The cluster that each row counts toward, if not its label. */
 } clustering;
 
 /** The arrays are the caller's, and any may be NULL. */

@@ -15,7 +15,9 @@ typedef struct chance {
     gsl_rng generator;
 } chance;
 
-RONDO_NODISCARD rondo_status chance_open(chance *source, uint64_t seed, rondo_error *err);
+/** Each `stream` of a seed is a sequence of its own. */
+RONDO_NODISCARD rondo_status chance_open(chance *source, uint64_t seed, uint64_t stream,
+                                         rondo_error *err);
 void chance_close(chance *source);
 
 uint64_t chance_bits(chance *source);
@@ -26,6 +28,11 @@ uint64_t chance_below(chance *source, uint64_t limit);
 /** Bits for one row, for use inside map tasks. Draw `salt` from the generator. */
 static inline uint64_t chance_for_row(uint64_t salt, uint64_t row) {
     return XXH3_64bits_withSeed(&row, sizeof row, salt);
+}
+
+/** The same as a number above 0, up to 1. */
+static inline double chance_share_for_row(uint64_t salt, uint64_t row) {
+    return (double)((chance_for_row(salt, row) >> 11) + 1) * 0x1p-53;
 }
 
 #endif

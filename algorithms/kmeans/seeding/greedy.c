@@ -185,7 +185,8 @@ static rondo_status next_step(void *context, rondo_round *round, rondo_error *er
         RONDO_TRY(draw_candidates(self, err));
     if (self->chosen == self->k || !self->total)
         round->stop_reason = "seeded";
-    return reporter_step(self->place->reports, "seed", self->chosen, self->k, self->start, err);
+    return reporter_step(self->place->reports, "seed", self->chosen, self->k,
+                         (double)self->chosen / (double)self->k, self->start, err);
 }
 
 static rondo_status run_steps(greedy *self, rondo_error *err) {

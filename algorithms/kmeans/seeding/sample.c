@@ -62,10 +62,6 @@ rondo_status sample_rows(const dataset *data, const uint32_t *rows, size_t count
 
 /* ---- Plain samples ---- */
 
-static double unit_interval(uint64_t bits) {
-    return (double)((bits >> 11) + 1) * 0x1p-53;
-}
-
 size_t sample_population(const dataset *data) {
     if (!data->view.weights)
         return data->rows;
@@ -90,13 +86,12 @@ static double mark_by_priority(const workplace *place, size_t count, double *pri
     const dataset *data = place->data;
     const uint64_t salt = chance_bits(place->luck);
     for (size_t row = 0; row < data->rows; row++)
-        priorities[row] = data->view.weights[row] / unit_interval(chance_for_row(salt, row));
+        priorities[row] = data->view.weights[row] / chance_share_for_row(salt, row);
     const size_t left_out = data->rows - count;
     const double bar = left_out ? gsl_stats_select(priorities, 1, data->rows, left_out - 1) : 0;
     for (int ties_too = 0; ties_too < 2; ties_too++)
         for (size_t row = 0; row < data->rows && count; row++) {
-            const double priority =
-                data->view.weights[row] / unit_interval(chance_for_row(salt, row));
+            const double priority = data->view.weights[row] / chance_share_for_row(salt, row);
             if (ties_too ? priority == bar : priority > bar) {
                 marks[row / 64] |= UINT64_C(1) << row % 64;
                 count--;
@@ -172,7 +167,7 @@ static rondo_status thin_split(rondo_task *task, const rondo_block *block) {
         const double share =
             weight * job->by_cluster[job->labels[row]] + weight * job->distances[row] * inverse;
         const double chance_of_row = share * job->half * M_SQRT2;
-        const double draw = unit_interval(chance_for_row(job->salt, row));
+        const double draw = chance_share_for_row(job->salt, row);
         if (draw > chance_of_row)
             continue;
         const int exponent = chance_of_row < 1 ? ilogb(chance_of_row) : 0;
@@ -233,4 +228,13 @@ rondo_status sample_by_sensitivity(const workplace *place, const double *rough, 
     const rondo_status status = thin(place, rough, k, count, sample, &memory, err);
     arena_free(&memory);
     return status;
+}
+
+rondo_status sample_for_clusters(const workplace *place, size_t k, size_t count, double *spare,
+                                 dataset *sample, rondo_error *err) {
+    rondo_status status = sample_plain(place, size_max(4 * k, 1024), k, sample, err);
+    if (status == RONDO_OK)
+        status = seed_greedy(&(workplace){sample, place->luck, place->reports}, k, spare, err);
+    dataset_release(sample);
+    return status == RONDO_OK ? sample_by_sensitivity(place, spare, k, count, sample, err) : status;
 }

@@ -23,6 +23,11 @@ size_t sample_population(const dataset *data);
 RONDO_NODISCARD rondo_status sample_plain(const workplace *place, size_t count, size_t k,
                                           dataset *sample, rondo_error *err);
 
+/** A sensitivity sample for k clusters, guided by seeds from a small plain sample.
+ * @param spare Room for k x dim. */
+RONDO_NODISCARD rondo_status sample_for_clusters(const workplace *place, size_t k, size_t count,
+                                                 double *spare, dataset *sample, rondo_error *err);
+
 /** About `count` rows, weighted so that their inertia estimates that of all rows.
  *
  * Half of the sample is spread evenly over the clusters of `rough`, k x dim, and half follows the

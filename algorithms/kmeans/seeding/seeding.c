@@ -4,13 +4,10 @@
 
 #include <stdlib.h>
 
-rondo_status seed_first(const dataset *data, size_t k, double *centers, rondo_error *err) {
-    size_t taken = 0;
-    for (size_t row = 0; row < data->rows && taken < k; row++)
+void seed_first(const dataset *data, size_t k, double *centers) {
+    for (size_t row = 0, taken = 0; taken < k; row++)
         if (dataset_weight(data, row) > 0)
             data->kernel->read_row(&data->view, row, centers + taken++ * data->dim);
-    return taken == k ? RONDO_OK
-                      : rondo_fail(err, RONDO_EDATA, "fewer than %zu rows have weight", k);
 }
 
 rondo_status seed_random(const workplace *place, size_t k, double *centers, rondo_error *err) {
@@ -25,21 +22,14 @@ rondo_status seed_random(const workplace *place, size_t k, double *centers, rond
     return status;
 }
 
-/* Seeds from a small plain sample show where the rows lie, and so guide a better sample. */
 rondo_status seed_kmeans_pp(const workplace *place, size_t k, double *centers, rondo_error *err) {
-    const size_t rough_rows = size_max(4 * k, 1024), sample_size = size_max(24 * k, 4096);
+    const size_t sample_size = size_max(24 * k, 4096);
     if (place->data->rows <= 2 * sample_size)
         return seed_greedy(place, k, centers, err);
     dataset sample;
-    const workplace on_sample = {&sample, place->luck, place->reports};
-    rondo_status status = sample_plain(place, rough_rows, k, &sample, err);
+    rondo_status status = sample_for_clusters(place, k, sample_size, centers, &sample, err);
     if (status == RONDO_OK)
-        status = seed_greedy(&on_sample, k, centers, err);
-    dataset_release(&sample);
-    if (status == RONDO_OK)
-        status = sample_by_sensitivity(place, centers, k, sample_size, &sample, err);
-    if (status == RONDO_OK)
-        status = seed_greedy(&on_sample, k, centers, err);
+        status = seed_greedy(&(workplace){&sample, place->luck, place->reports}, k, centers, err);
     dataset_release(&sample);
     return status;
 }

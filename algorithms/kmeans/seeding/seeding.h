@@ -1,4 +1,5 @@
-/* Ways to choose starting centers. Each writes k x dim, and never takes a row of weight 0. */
+/* Ways to choose starting centers. Each writes k x dim, and never takes a row of weight 0:
+ * there must be k others. */
 #ifndef RONDO_SEEDING_H
 #define RONDO_SEEDING_H
 
@@ -13,8 +14,7 @@ typedef struct workplace {
     reporter *reports; /**< May be NULL. */
 } workplace;
 
-RONDO_NODISCARD rondo_status seed_first(const dataset *data, size_t k, double *centers,
-                                        rondo_error *err);
+void seed_first(const dataset *data, size_t k, double *centers);
 
 /** k rows without replacement, each as likely as its weight makes it. */
 RONDO_NODISCARD rondo_status seed_random(const workplace *place, size_t k, double *centers,
@@ -28,6 +28,10 @@ RONDO_NODISCARD rondo_status seed_greedy(const workplace *place, size_t k, doubl
 
 /** The same at the cost of a few Lloyd rounds: many rows are first thinned to a weighted sample. */
 RONDO_NODISCARD rondo_status seed_kmeans_pp(const workplace *place, size_t k, double *centers,
+                                            rondo_error *err);
+
+/** For large k: about sqrt(k) coarse clusters, each of which is then clustered alone. */
+RONDO_NODISCARD rondo_status seed_two_level(const workplace *place, size_t k, double *centers,
                                             rondo_error *err);
 
 #endif

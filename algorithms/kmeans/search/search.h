@@ -1,0 +1,23 @@
+/* Ways to improve centers before, or instead of, Lloyd's algorithm on all rows. */
+#ifndef RONDO_SEARCH_H
+#define RONDO_SEARCH_H
+
+#include "../seeding/seeding.h"
+
+/** Swap search (Fritzke, "Breathing k-means", 2020). A cycle splits the clusters with most error,
+ * refines, drops the centers that are cheapest to lose, refines again, and keeps the result if it
+ * is better. Fewer centers are swapped after each failure.
+ * @param cycles How many to run, or RONDO_SEARCH_AUTO to go on while they pay.
+ * @param all_rows How many rows the data stands for; that sets what a search may cost.
+ * @param centers k x dim: the start, and then the best found. */
+RONDO_NODISCARD rondo_status search_swaps(const workplace *place, size_t k, int64_t cycles,
+                                          size_t all_rows, double *centers, rondo_error *err);
+
+/** Mini-batch k-means (Sculley, 2010): each center is the running mean of the rows that batches
+ * have given it. Uses the options' k, batch_size, max_iter and tol. */
+RONDO_NODISCARD rondo_status search_batches(const workplace *place,
+                                            const rondo_kmeans_options *options, double *centers,
+                                            size_t *iterations, const char **stop_reason,
+                                            rondo_error *err);
+
+#endif

@@ -1,0 +1,281 @@
+#include "search.h"
+
+#include "../lloyd/lloyd.h"
+#include "../lloyd/means.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Each failure lowers the number of swaps. A lap ends at none, and the next starts from FEW_SWAPS.
+ */
+enum { FEW_SWAPS = 5, LAPS = 3, MOST_CYCLES = 200 };
+
+/* An automatic search may cost as much as this many unfiltered rounds on all rows, or LEAST_BUDGET,
+ * which is well under a second. Cycles that gain LARGE_GAIN, as moving a misplaced center does, may
+ * go on for ten times that. */
+#define BUDGET_ROUNDS 30
+#define LEAST_BUDGET 1e11
+#define LARGE_GAIN 5e-3
+
+/* Telling near-equal optima apart takes precision, where it is cheap. */
+static const lloyd_rules ROUGH_RULES = {.max_iter = 12, .tol = 5e-4};
+static const lloyd_rules FINE_RULES = {.max_iter = 50, .tol = 3e-5};
+
+/* A gain smaller than this share of the inertia is kept, but counts as a failure. */
+#define LEAST_GAIN 1e-4
+
+/* A twin starts this far along the way from its center to a row. */
+#define TWIN_STEP 0x1p-4
+
+typedef struct ranked {
+    double key;
+    size_t center;
+} ranked;
+
+/* A row that speaks for its cluster. */
+typedef struct envoy {
+    double priority;
+    size_t row;
+} envoy;
+
+typedef struct search {
+    const workplace *place;
+    const dataset *data;
+    size_t k, count; /* wanted, and present */
+    double *centers;
+    lloyd_rules rules;
+    int32_t *labels, *runners_up;
+    measurement now;
+    double *errors_without; /* what each cluster's rows would cost without their center */
+    ranked *ranks;
+    envoy *envoys;
+    uint8_t *fates;
+    uint64_t salt;
+    size_t cycle, cycles; /* the one under way, and the most there may be */
+    double started;
+    double spent, budget; /* in units of round_cost */
+} search;
+
+static double *center_at(const search *self, size_t center) {
+    return self->centers + center * self->data->dim;
+}
+
+static int by_key(const void *left, const void *right) {
+    const ranked *a = left, *b = right;
+    return a->key != b->key ? (a->key > b->key ? 1 : -1)
+                            : (a->center > b->center) - (a->center < b->center);
+}
+
+/* A round's products, plus what a pair costs whatever its width. It counts no kernel's work, since
+ * it steers the result. */
+static double round_cost(size_t rows, size_t k, size_t dim) {
+    return (double)rows * (double)k * (double)(dim + 32);
+}
+
+static rondo_status charge_round(void *context, const lloyd *run, const rondo_kmeans_round *report,
+                                 const rondo_round *round, rondo_error *err) {
+    (void)report, (void)round;
+    search *self = context;
+    self->spent += round_cost(self->data->rows, run->k, self->data->dim);
+    const double done = isfinite(self->budget) ? self->spent / self->budget
+                                               : ((double)self->cycle - 0.5) / (double)self->cycles;
+    return reporter_step(self->place->reports, "search", self->cycle, self->cycles, done,
+                         self->started, err);
+}
+
+static rondo_status refine(search *self, rondo_error *err) {
+    return lloyd_improve(self->data, self->count, self->centers, &self->rules, self->labels,
+                         &self->now, err);
+}
+
+/* ---- Splitting ---- */
+
+static void elect(envoy *holder, envoy challenger) {
+    if (challenger.priority > holder->priority ||
+        (challenger.priority == holder->priority && challenger.row < holder->row))
+        *holder = challenger;
+}
+
+/* A random row of each cluster, the likelier the more error it has. */
+static rondo_status nominate(rondo_task *task, const rondo_block *block) {
+    const search *self = task->context;
+    envoy *envoys = task->partial;
+    for (size_t row = block->first; row < block->first + block->count; row++) {
+        const double error = dataset_weight(self->data, row) * self->now.distances[row];
+        elect(&envoys[self->labels[row]],
+              (envoy){error / chance_share_for_row(self->salt, row), row});
+    }
+    return RONDO_OK;
+}
+
+static void combine_envoys(void *context, void *into, const void *from) {
+    for (size_t center = 0; center < ((const search *)context)->k; center++)
+        elect((envoy *)into + center, ((const envoy *)from)[center]);
+}
+
+static rondo_status keep_envoys(rondo_task *task, size_t reducer) {
+    (void)reducer;
+    const search *self = task->context;
+    memcpy(self->envoys, task->partial, self->k * sizeof *self->envoys);
+    return RONDO_OK;
+}
+
+/* The twin cuts its cluster in two through the center. On the row itself it would stay alone in
+ * many dimensions, where rows are nearer to their center than to each other. */
+static rondo_status add_twins(search *self, size_t wanted, rondo_error *err) {
+    const dataset *data = self->data;
+    self->salt = chance_bits(self->place->luck);
+    const rondo_job job = {.context = self,
+                           .input = dataset_source(data, 8192),
+                           .map = nominate,
+                           .partial_size = self->k * sizeof(envoy),
+                           .combine = combine_envoys,
+                           .reduce = keep_envoys};
+    RONDO_TRY(rondo_run(data->engine, &job, err));
+    for (size_t center = 0; center < self->k; center++) {
+        const double luck =
+            1 + chance_share_for_row(~self->salt, center); /* so that tries differ */
+        self->ranks[center] = (ranked){-self->now.errors[center] * luck, center};
+    }
+    qsort(self->ranks, self->k, sizeof *self->ranks, by_key);
+    for (size_t i = 0; i < wanted && self->ranks[i].key < 0; i++) {
+        const double *center = center_at(self, self->ranks[i].center);
+        double *twin = center_at(self, self->count++);
+        data->kernel->read_row(&data->view, self->envoys[self->ranks[i].center].row, twin);
+        for (size_t j = 0; j < data->dim; j++)
+            twin[j] = center[j] + (twin[j] - center[j]) * TWIN_STEP;
+        if (data->spherical)
+            means_normalize(data, twin);
+    }
+    return RONDO_OK;
+}
+
+/* ---- Dropping ---- */
+
+enum { OPEN, SPARED, DROPPED };
+
+static size_t nearest_other(const search *self, size_t center) {
+    size_t nearest = center;
+    double least = INFINITY;
+    for (size_t other = 0; other < self->count; other++) {
+        if (other == center || self->fates[other] == DROPPED)
+            continue;
+        const double found = self->data->kernel->distance(center_at(self, center),
+                                                          center_at(self, other), self->data->dim);
+        nearest = found < least ? other : nearest;
+        least = found < least ? found : least;
+    }
+    return nearest;
+}
+
+/* Two close centers each look cheap to lose, so the neighbour of a dropped one is spared. */
+static rondo_status drop_cheapest(search *self, rondo_error *err) {
+    RONDO_TRY(lloyd_label_runners_up(self->data, self->count, self->centers, self->labels,
+                                     self->runners_up,
+                                     &(measurement){.errors = self->errors_without}, err));
+    for (size_t center = 0; center < self->count; center++)
+        self->ranks[center] =
+            (ranked){self->errors_without[center] - self->now.errors[center], center};
+    qsort(self->ranks, self->count, sizeof *self->ranks, by_key);
+    memset(self->fates, OPEN, self->count);
+    for (size_t i = 0, left = self->count; left > self->k; i++) {
+        const size_t center = self->ranks[i].center;
+        if (self->fates[center] == SPARED)
+            continue;
+        self->fates[nearest_other(self, center)] = SPARED;
+        self->fates[center] = DROPPED;
+        left--;
+    }
+    /* Twins fill the gaps, so that the other clusters keep their numbers. */
+    for (size_t gap = 0, twin = self->k; gap < self->k; gap++) {
+        if (self->fates[gap] != DROPPED)
+            continue;
+        while (self->fates[twin] == DROPPED)
+            twin++;
+        memcpy(center_at(self, gap), center_at(self, twin++), self->data->dim * sizeof(double));
+    }
+    self->count = self->k;
+    return RONDO_OK;
+}
+
+/* ---- Cycles ---- */
+
+static size_t first_swaps(size_t k) {
+    return size_min(size_max(k / 10, FEW_SWAPS), k);
+}
+
+static rondo_status breathe(search *self, size_t swaps, rondo_error *err) {
+    RONDO_TRY(add_twins(self, swaps, err));
+    RONDO_TRY(refine(self, err));
+    RONDO_TRY(drop_cheapest(self, err));
+    return refine(self, err);
+}
+
+static rondo_status run_cycles(search *self, double *best, rondo_error *err) {
+    const size_t k = self->k, size = k * self->data->dim * sizeof *best;
+    double start = self->started = rondo_seconds();
+    memcpy(self->centers, best, size);
+    RONDO_TRY(refine(self, err));
+    memcpy(best, self->centers, size);
+    double least = self->now.inertia;
+    for (size_t swaps = first_swaps(k), laps = 0; self->cycle <= self->cycles && least > 0;
+         self->cycle++) {
+        RONDO_TRY(breathe(self, swaps, err));
+        const double gain = 1 - self->now.inertia / least;
+        if (self->now.inertia < least) {
+            least = self->now.inertia;
+            memcpy(best, self->centers, size);
+        }
+        if (gain < LEAST_GAIN)
+            swaps = swaps > 2 * (size_t)FEW_SWAPS ? swaps / 2 : size_min(swaps - 1, FEW_SWAPS);
+        laps += !swaps;
+        swaps = swaps ? swaps : size_min(FEW_SWAPS, k);
+
+        const double end = rondo_seconds();
+        const rondo_kmeans_round report = {"search", self->cycle, (int64_t)self->now.occupied,
+                                           .inertia = least, .seconds = end - start};
+        RONDO_TRY(reporter_round(self->place->reports,
+                                 (rondo_kmeans_progress){report, .round_limit = self->cycles},
+                                 err));
+        start = end;
+        if (isfinite(self->budget) &&
+            (laps == LAPS || self->spent > self->budget * (gain < LARGE_GAIN ? 1 : 10)))
+            break;
+    }
+    return RONDO_OK;
+}
+
+rondo_status search_swaps(const workplace *place, size_t k, int64_t cycles, size_t all_rows,
+                          double *centers, rondo_error *err) {
+    const dataset *data = place->data;
+    const size_t most = k + first_swaps(k);
+    const double budget = fmax(BUDGET_ROUNDS * round_cost(all_rows, k, data->dim), LEAST_BUDGET);
+    arena memory = {0};
+    search self = {
+        .place = place,
+        .data = data,
+        .k = k,
+        .count = k,
+        .centers = arena_alloc(&memory, most * data->dim, sizeof(double)),
+        .rules = 2000 * round_cost(data->rows, k, data->dim) < budget ? FINE_RULES : ROUGH_RULES,
+        .cycle = 1,
+        .cycles = cycles > 0 ? (size_t)cycles : MOST_CYCLES,
+        .budget = cycles > 0 ? INFINITY : budget,
+        .labels = arena_alloc(&memory, data->rows, sizeof(int32_t)),
+        .runners_up = arena_alloc(&memory, data->rows, sizeof(int32_t)),
+        .now = {.errors = arena_alloc(&memory, most, sizeof(double)),
+                .distances = arena_alloc(&memory, data->rows, sizeof(double))},
+        .errors_without = arena_alloc(&memory, most, sizeof(double)),
+        .ranks = arena_alloc(&memory, most, sizeof(ranked)),
+        .envoys = arena_alloc(&memory, k, sizeof(envoy)),
+        .fates = arena_alloc(&memory, most, 1),
+    };
+    self.rules.observe = charge_round;
+    self.rules.context = &self;
+    rondo_status status = arena_check(&memory, "the search", err);
+    if (status == RONDO_OK)
+        status = run_cycles(&self, centers, err);
+    arena_free(&memory);
+    return status;
+}

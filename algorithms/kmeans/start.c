@@ -1,0 +1,101 @@
+#include "start.h"
+
+#include "lloyd/means.h"
+#include "search/search.h"
+#include "seeding/sample.h"
+#include "space.h"
+
+#include <math.h>
+
+/* From here k-means++ costs more than two levels and the rounds that they need on top. */
+enum { TWO_LEVEL_K = 2048 };
+
+static rondo_status copy_given(const dataset *data, const rondo_kmeans_options *options,
+                               double *centers, rondo_error *err) {
+    if (!options->start)
+        return rondo_fail(err, RONDO_EINVAL, "no starting centers were given");
+    dataset given = space_over(data->engine, options->start, options->kernel);
+    if (given.rows != options->k || given.dim != data->dim)
+        return rondo_fail(err, RONDO_EDATA,
+                          "there are %zu starting centers of %zu columns, but k is %zu and the "
+                          "input has %zu columns",
+                          given.rows, given.dim, options->k, data->dim);
+    given.view.offsets = data->view.offsets;
+    given.view.factors = data->view.factors;
+    RONDO_TRY(dataset_check_values(&given, 0, given.rows, dataset_value_limit(data), err));
+    for (size_t center = 0; center < given.rows; center++) {
+        double *values = centers + center * given.dim;
+        given.kernel->read_row(&given.view, center, values);
+        if (data->spherical && !means_normalize(data, values))
+            return rondo_fail(err, RONDO_EDATA,
+                              "%s: a zero center has no direction for the cosine metric",
+                              dataset_place(&given, center).text);
+    }
+    return RONDO_OK;
+}
+
+static rondo_status seed(const workplace *place, const rondo_kmeans_options *options,
+                         rondo_kmeans_init init, double *centers, rondo_error *err) {
+    const size_t k = options->k;
+    const double start = rondo_seconds();
+    switch (init) {
+    case RONDO_INIT_GIVEN:
+        return copy_given(place->data, options, centers, err);
+    case RONDO_INIT_FIRST:
+        seed_first(place->data, k, centers);
+        return RONDO_OK;
+    case RONDO_INIT_RANDOM:
+        return seed_random(place, k, centers, err);
+    case RONDO_INIT_TWO_LEVEL:
+        RONDO_TRY(seed_two_level(place, k, centers, err));
+        break;
+    default:
+        RONDO_TRY(seed_kmeans_pp(place, k, centers, err));
+    }
+    const rondo_kmeans_round seeded = {"seed", k, (int64_t)k, .inertia = NAN,
+                                       .seconds = rondo_seconds() - start};
+    return reporter_round(place->reports, (rondo_kmeans_progress){seeded, .round_limit = k}, err);
+}
+
+/* K-means++ can seed on the search's own sample, which saves a pass over all rows. */
+static rondo_status seed_and_search(const workplace *place, const rondo_kmeans_options *options,
+                                    rondo_kmeans_init init, int64_t cycles, double *centers,
+                                    rondo_error *err) {
+    const size_t k = options->k, rows = place->data->rows;
+    const size_t sample_size = size_max(256 * k, size_clamp(rows / 64, 4096, 65536));
+    if (rows <= 2 * sample_size) {
+        RONDO_TRY(seed(place, options, init, centers, err));
+        return search_swaps(place, k, cycles, rows, centers, err);
+    }
+    dataset sample = {0};
+    const workplace on_sample = {&sample, place->luck, place->reports};
+    const bool seeded_first = init != RONDO_INIT_KMEANS_PP;
+    rondo_status status = seeded_first
+                              ? seed(place, options, init, centers, err)
+                              : sample_for_clusters(place, k, sample_size, centers, &sample, err);
+    if (status == RONDO_OK)
+        status = seeded_first ? sample_by_sensitivity(place, centers, k, sample_size, &sample, err)
+                              : seed(&on_sample, options, init, centers, err);
+    if (status == RONDO_OK)
+        status = search_swaps(&on_sample, k, cycles, rows, centers, err);
+    dataset_release(&sample);
+    return status;
+}
+
+rondo_status start_find(const workplace *place, const rondo_kmeans_options *options,
+                        double *centers, rondo_error *err) {
+    rondo_kmeans_init init = options->init;
+    if (init == RONDO_INIT_AUTO) /* with under 4 rows to a center, the first level cuts too much */
+        init = options->k >= TWO_LEVEL_K && place->data->rows >= 4 * options->k
+                   ? RONDO_INIT_TWO_LEVEL
+                   : RONDO_INIT_KMEANS_PP;
+    int64_t cycles = options->search;
+    if (cycles == RONDO_SEARCH_DEFAULT)
+        cycles =
+            options->init == RONDO_INIT_AUTO && options->k < TWO_LEVEL_K && !options->batch_size
+                ? RONDO_SEARCH_AUTO
+                : RONDO_SEARCH_NONE;
+    if (cycles == RONDO_SEARCH_NONE || options->k == 1)
+        return seed(place, options, init, centers, err);
+    return seed_and_search(place, options, init, cycles, centers, err);
+}

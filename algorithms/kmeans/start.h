@@ -1,0 +1,11 @@
+/* The centers that a fit's last refinement starts from: seeding, then search. */
+#ifndef RONDO_START_H
+#define RONDO_START_H
+
+#include "seeding/seeding.h"
+
+/** Write k x dim centers in the model's space, as the options' `init` and `search` say. */
+RONDO_NODISCARD rondo_status start_find(const workplace *place, const rondo_kmeans_options *options,
+                                        double *centers, rondo_error *err);
+
+#endif

@@ -1,0 +1,52 @@
+"""Show that the kernel tests can fail: weaken one error bound at a time and expect them to.
+
+`mutants.py FOLDER` copies the kernels into FOLDER and builds the property test there.
+"""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+# The float32 bounds keep a margin of more than 2, so halving them would still be correct.
+MUTANTS = [
+    ("half the 8-bit angle", "kernels/codes.inc", "* 1.004f", "* 0.5f"),
+    ("half the panel floor's error", "kernels/intervals.inc", "height + height", "height"),
+    ("16-bit sums that overflow", "kernels/codes.inc", "LENGTH 178.0f", "LENGTH 356.0f"),
+    ("no float32 error", "kernels/working.inc", "return v_fma(estimate,", "return 0 * v_fma(estimate,"),
+    ("half a box's width", "kernels/box_assign.inc", "- 2 * sway", "- sway"),
+    ("half the drift", "lloyd/assigner.c", "(1 + 0x1p-20f)", "0.5f"),
+    ("a limb too few", "lloyd/sum_grid.c", "- fraction_bits,", "- fraction_bits / 2,"),
+]
+
+
+def agrees(folder: Path) -> bool:
+    build = ["cmake", "--build", folder / "build", "--parallel", "2"]
+    subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
+    done = subprocess.run([folder / "build/bin/agree", "portable"], capture_output=True, text=True)
+    print(f"  {done.stdout.strip()}", flush=True)
+    return done.returncode == 0
+
+
+def main(folder: Path) -> int:
+    for part in ("engine", "io", "algorithms", "tests/oracle", "tests/cross"):
+        shutil.copytree(ROOT / part, folder / part, dirs_exist_ok=True, copy_function=shutil.copy)
+    configure = ["cmake", "-S", folder / "tests/cross", "-B", folder / "build"]
+    subprocess.run([*configure, "-DCMAKE_C_FLAGS_RELEASE=-O1"], check=True, stdout=subprocess.DEVNULL)
+    print("as it stands")
+    faults = not agrees(folder)
+    for name, file, sound, weakened in MUTANTS:
+        print(name)
+        path = folder / "algorithms/kmeans" / file
+        source = path.read_text()
+        assert source.count(sound) == 1, f"'{sound}' must stand once in {file}"
+        path.write_text(source.replace(sound, weakened))
+        faults |= agrees(folder)
+        path.write_text(source)
+    return faults
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))
