@@ -14,11 +14,11 @@ void sweep_table_print(const rondo_kmeans_sweep *sweep) {
             printf(" %11.4f %18.7g", score->silhouette, score->calinski_harabasz);
         puts(i == sweep->suggested ? "  <- suggested" : "");
     }
-    printf("\nSuggested: k = %zu, which has the highest silhouette",
-           sweep->scores[sweep->suggested].k);
+    putchar('\n');
     if (sweep->silhouette_rows)
-        printf(" on a sample of %zu rows", sweep->silhouette_rows);
-    puts(".");
+        printf("The silhouette is estimated from a sample of %zu rows.\n", sweep->silhouette_rows);
+    printf("Suggested: k = %zu, the highest Calinski-Harabasz among the best silhouettes.\n",
+           sweep->scores[sweep->suggested].k);
     if (sweep->doubt)
         printf("The evidence is weak: %s.\n", sweep->doubt);
     putchar('\n');

@@ -1,8 +1,10 @@
 """Running the kmeans command, and reading what it wrote."""
 
+import csv
 import json
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +17,12 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RONDO_BUILD", ROOT / "build")).resolve()
 KMEANS = BUILD / "bin" / "kmeans"
 PATIENCE = 300  # seconds after which a run counts as hung
+MB = 10**6
+
+# A child's peak starts at its parent's size, so a small process stands between pytest and it.
+MEASURE = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"""
 
 Rows = NDArray[Any]
 
@@ -38,6 +46,20 @@ def kmeans(
 
 def summary(*arguments: object, **options: Any) -> Any:
     return json.loads(kmeans(*arguments, "--json", **options).stdout)
+
+
+def peak_memory(*arguments: object, **options: Any) -> int:
+    measure = [sys.executable, "-c", MEASURE, *command(*arguments, "--quiet")]
+    return int(subprocess.check_output(measure, timeout=PATIENCE, **options))
+
+
+def read_csv(path: str) -> list[dict[str, str]]:
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def save_csv(path: str, rows: Rows, header: str = "") -> None:
+    np.savetxt(path, rows, delimiter=",", header=header, comments="")
 
 
 def kernels() -> list[str]:

@@ -9,7 +9,7 @@ FOLDER = ROOT.parent / "shared/data/cases"
 if not FOLDER.exists():
     pytest.skip(f"{FOLDER} is absent", allow_module_level=True)
 
-UNSUPPORTED = {"cosine_zero": "the cosine metric", "cut_fvecs": "fvecs files"}
+UNSUPPORTED = {"cut_fvecs": "fvecs files"}
 
 
 def cases(*groups):
@@ -20,12 +20,19 @@ def cases(*groups):
 def fit(case, status):
     if case["name"] in UNSUPPORTED:
         pytest.skip(f"needs {UNSUPPORTED[case['name']]}")
-    return kmeans(*case["files"], "--json --quiet -k", case["k"], status=status, cwd=FOLDER)
+    options = [f"--{name} {value}" for name, value in case.get("options", {}).items()]
+    arguments = [*case["files"], *options, "--json --quiet -k", case["k"]]
+    return kmeans(*arguments, status=status, cwd=FOLDER)
 
 
 @pytest.mark.parametrize("case", cases("clean", "numeric"))
 def test_inertia(case):
-    run, expect = json.loads(fit(case, status=0).stdout), case["expect"]
+    done, expect = fit(case, status=None), case["expect"]
+    if done.returncode == 1 and case["name"] == "cosine_zero":
+        assert all(word in done.stderr for word in expect["or_refuse"])
+        return
+    assert done.returncode == 0, done.stderr
+    run = json.loads(done.stdout)
     assert (run["n"], run["d"]) == (case["n"], case["d"])
     assert run["inertia"] == pytest.approx(expect["inertia"], expect["rtol"], expect["atol"])
 

@@ -33,6 +33,17 @@ from command import BUILD, PATIENCE, ROOT, blobs, kmeans, uniform
         ("points.npy -k 2 --assignments xml -o out", "xml"),
         ("points.npy -k 2 --search sideways", "sideways"),
         ("points.npy -k 2 --resume", "-o"),
+        ("points.npy -k 2 --metric manhattan", "manhattan"),
+        ("points.npy -k 2 --restarts 0", "--restarts"),
+        ("points.npy -k 2 --weights absent", "--weights"),
+        ("points.npy -k 2 --weights 2 --columns 1..3", "weights"),
+        ("points.npy -k 5..2", "5..2"),
+        ("points.npy -k 2,", "-k"),
+        ("points.npy -k 1..5000", "at most"),
+        ("points.npy -k 2..4 --init points.npy", "single k"),
+        ("points.npy -k 2..4 --keep-rounds -o out", "one k"),
+        ("points.npy -k 2..4 --checkpoint-every 1 -o out", "single k"),
+        ("assign out", "input"),
     ],
 )
 def test_bad_usage(points, arguments, cause):
@@ -55,7 +66,7 @@ def test_bad_usage(points, arguments, cause):
     ],
 )
 def test_bad_files(points, arguments, cause):
-    Path("ragged.csv").write_text("x,y\n1.5,2\n5,6,7\n8,9\n1,1\n")
+    Path("ragged.csv").write_text("1.5,2\n3,4\n5,6,7\n8,9\n")
     Path("model.h5").write_text("not HDF5")
     np.save("narrow.npy", points[:2, :3])
     done = kmeans(arguments, "--quiet", status=None)

@@ -2,25 +2,11 @@
 
 import hashlib
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from command import PATIENCE, blobs, command, kmeans, summary, uniform
-
-MB = 10**6
-
-# A child's peak starts at its parent's size, so a small process stands between pytest and it.
-MEASURE = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"""
-
-
-def peak_memory(*arguments):
-    measure = [sys.executable, "-c", MEASURE, *command(*arguments, "--quiet")]
-    return int(subprocess.check_output(measure, timeout=PATIENCE))
+from command import MB, blobs, kmeans, peak_memory, result_bytes, summary, uniform
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
@@ -76,3 +62,51 @@ def test_the_input_is_neither_copied_nor_changed():
     before = digest()
     assert peak_memory("points.npy -k 100 --max-iter 5 -o out") < 1.6 * 512 * MB
     assert digest() == before
+
+
+def test_tiny_weights_do_not_claim_a_center():
+    np.save("points.npy", [1.0, 1, 5, 5, 100, 100])
+    np.save("weights.npy", [1e8] * 4 + [1e-8] * 2)
+    kmeans("points.npy -k 2 --weights weights.npy -o out")
+    np.testing.assert_allclose(sorted(np.load("out/centers.npy").ravel()), [1, 5])
+
+
+def test_weights_count_in_the_center_and_the_inertia():
+    Path("t.csv").write_text("x,w\n0,1\n2,3\n")
+    assert summary("t.csv -k 1 --weights w -o out")["inertia"] == 3
+    assert np.load("out/centers.npy").tolist() == [[1.5]]
+
+
+def test_cosine_ignores_length_and_refuses_a_zero_row():
+    np.save("points.npy", [[100.0, 0], [0, 1]])
+    kmeans("points.npy -k 1 --metric cosine -o out")
+    np.testing.assert_allclose(np.load("out/centers.npy"), [[0.5**0.5] * 2])
+    np.save("zero.npy", [[100.0, 0], [0, 1], [0, 0]])
+    assert "zero.npy, row 3" in kmeans("zero.npy -k 1 --metric cosine", status=1).stderr
+
+
+def test_restarts_repeat_on_any_threads():
+    np.save("points.npy", uniform(100_000, 8))
+    fit = "points.npy -k 64 --restarts 5 --max-iter 20 --search 1 --overwrite --threads"
+    kmeans(fit, "1 -o expected")
+    for threads in (2, 3, 8):
+        kmeans(fit, threads, "-o out")
+        assert result_bytes("out") == result_bytes("expected"), threads
+
+
+def test_the_earliest_restart_wins_a_tie():
+    np.save("points.npy", np.repeat(np.arange(8.0), 3))
+    kmeans("points.npy -k 8 -o one")
+    kmeans("points.npy -k 8 --restarts 5 -o five")
+    assert result_bytes("five") == result_bytes("one")
+
+
+def test_size_limits_hold_or_are_refused():
+    corners = np.repeat([[0, 0], [9, 0], [0, 9], [9, 9]], [300, 100, 50, 50], axis=0)
+    np.save("points.npy", corners + np.random.default_rng(4).normal(size=corners.shape))
+    assert summary("points.npy -k 4 --max-size 125")["sizes"] == [125] * 4
+    assert min(summary("points.npy -k 4 --min-size 90")["sizes"]) >= 90
+    for impossible in ("--max-size 124", "--min-size 126"):
+        done = kmeans("points.npy -k 4 --quiet", impossible, status=None)
+        assert done.returncode in (1, 2)
+        assert "500" in done.stderr

@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from command import blobs, kernels, kmeans, result_bytes, summary, uniform
+from command import blobs, kernels, kmeans, read_csv, result_bytes, summary, uniform
 
 FILES = {
     "_SUCCESS",
@@ -21,11 +21,6 @@ FILES = {
     "run.json",
     "trace.csv",
 }
-
-
-def read_csv(path):
-    with open(path, newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
 
 
 def test_centers_labels_and_summary_agree_with_numpy(points):
@@ -67,11 +62,11 @@ def test_model_and_sequence_file_hold_the_centers():
     kmeans("t.csv -k 3 -o out")
     centers = np.load("out/centers.npy")
     with h5py.File("out/model.h5") as model:
-        assert dict(model.attrs) == {"format": b"rondo kmeans model", "version": 1}
+        assert dict(model.attrs) == {"format": b"rondo kmeans model", "version": 2}
         np.testing.assert_array_equal(model["centers"], centers)
         assert model["metric"].asstr()[()] == "euclidean"
         assert list(model["columns"].asstr()) == ["x", "höhe"]
-        assert (list(model["offset"]), list(model["scale"])) == ([0, 0], [1, 1])
+        assert (list(model["offset"]), list(model["factor"])) == ([0, 0], [1, 1])
     sequence = Path("out/centers.seq").read_bytes()
     assert sequence.startswith(b"SEQ\x06")
     for number, center in enumerate(centers):

@@ -112,3 +112,33 @@ def test_a_kill_at_any_step_of_writing_never_mixes_results(points, calls):
         kmeans(fit, "-o out --resume")
         assert result_bytes("out") == result_bytes("new"), step
     assert step > 5
+
+
+@pytest.mark.parametrize("change", [("a,", "z,"), ("x", "u")], ids=["id", "column"])
+def test_resume_notices_other_ids_or_names(change):
+    table = "id,x\na,1.5\nb,2\nc,9\n"
+    Path("t.csv").write_text(table)
+    kmeans("t.csv -k 2 -o out")
+    kmeans("t.csv -k 2 -o out --resume")
+    Path("t.csv").write_text(table.replace(*change))
+    assert "ids or columns" in kmeans("t.csv -k 2 -o out --resume", status=1).stderr
+
+
+def test_resume_notices_other_weights_and_options(points):
+    np.save("w.npy", np.ones(len(points)))
+    fit = "points.npy -k 4 --weights w.npy -o out --resume"
+    kmeans(fit)
+    others = ["--metric cosine", "--standardize", "--restarts 2", "--search none", "--min-size 9"]
+    for other in [*others, "--max-size 900", "--fit-sample 500", "--batch-size 100"]:
+        assert "changed" in kmeans(fit, other, status=1).stderr
+    np.save("w.npy", np.arange(len(points)))
+    assert "changed" in kmeans(fit, status=1).stderr
+
+
+def test_a_sweep_never_takes_another_run_for_its_own(points, stop):
+    first = kmeans("points.npy -k 2..4 -o sweep --json").stdout
+    assert kmeans("points.npy -k 2,3,4 -o sweep --resume --json").stdout == first
+    for ks in ("2", "4", "2..5", "2,4"):
+        assert "values of k" in kmeans("points.npy -o sweep --resume -k", ks, status=1).stderr
+    stop(signal.SIGTERM)
+    assert "single k" in kmeans("long.npy -k 99,100 -o out --resume", status=1).stderr

@@ -55,7 +55,7 @@ Test(points_npy, plain_arrays_are_mapped_in_every_version) {
         expect_values(points, 2, 2, VALUES(1, 2, 3, 4));
         cr_expect_eq(points->matrix.type, cases[i].type);
         cr_expect(points->kept.mapping != NULL &&
-                  points->matrix.data == points->kept.data + HEADER_SIZE);
+                  points->matrix.data == points->kept.mapping + HEADER_SIZE);
         cr_expect_not(rondo_points_is_table(points));
         expect_place(points, 1, "a.npy, row 2");
     }

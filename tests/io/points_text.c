@@ -77,6 +77,7 @@ Test(points_text, bad_data_is_named_by_line_and_column) {
         {"1,2\n3,+-4\n5,6\n", "line 2, column 2: '+-4'"},
         {"1,2\n3\n5,6\n7,8\n", "line 2, column 2: the row has 1 column,"},
         {"1,2,9\n3,4\n5,6\n7,8\n", "line 1, column 3: the row has 3 columns"},
+        {"1.5,2\n3,4\n5,6,7\n8,9\n", "line 3, column 3: the row has 3 columns"},
         {"x,y,z\n1,2\n3,4\n", "line 2: the row has 2 cells, but the header has 3"},
         {"1,2\n3,4\n5,\"6\n7,8\n", "line 3, column 2: a quote"},
         {"1,2,a\n3,4,\"b\n5,6,\"c\"\n7,8,d\n", "line 2, column 3: a quote"},

@@ -28,8 +28,8 @@ typedef struct rondo_kmeans_sweep {
     rondo_kmeans_score scores[];
 } rondo_kmeans_sweep;
 
-/** Fit each k as rondo_kmeans_fit would, and suggest the one with the highest silhouette
- * (Rousseeuw, 1987), the smaller on a tie.
+/** Fit each k as rondo_kmeans_fit would. Of those whose silhouette is within 5% of the highest,
+ * suggest the one with the highest Calinski-Harabasz score, the smaller on a tie.
  *
  * Scores are taken after scaling and normalizing, and are the same bits on any machine. A row
  * counts as its weight in copies, or in units of the least weight if that is below 1.

@@ -10,19 +10,34 @@
 #define WEAK_SILHOUETTE 0.5
 #define WEAK_COSINE_SILHOUETTE 0.75
 
+/* The silhouette is flat near its top, and favours the coarse level of nested clusters. So it only
+ * picks the contenders, those within this share of the best, and Calinski-Harabasz decides. */
+#define CONTENDING_MARGIN 0.05
+
 typedef struct chooser {
     rondo_engine *engine;
     const rondo_points *points;
     rondo_kmeans_options options;
+    const rondo_kmeans_candidates *candidates;
     scorer judge;
     rondo_kmeans_sweep *sweep;
     rondo_kmeans_result *best, *latest;
 } chooser;
 
-static bool is_better(const rondo_kmeans_score *a, const rondo_kmeans_score *b) {
-    const double ours = isnan(a->silhouette) ? -INFINITY : a->silhouette;
-    const double theirs = isnan(b->silhouette) ? -INFINITY : b->silhouette;
-    return ours > theirs || (ours == theirs && a->k < b->k);
+/* Scores that are NaN, or not taken yet, never contend. */
+static size_t find_suggestion(const rondo_kmeans_sweep *sweep) {
+    const rondo_kmeans_score *scores = sweep->scores;
+    double highest = -1;
+    for (size_t i = 0; i < sweep->count; i++)
+        highest = fmax(highest, scores[i].silhouette);
+    const double least = highest - CONTENDING_MARGIN * fabs(highest);
+    size_t best = 0;
+    for (size_t i = 1; i < sweep->count; i++)
+        if (scores[i].silhouette >= least &&
+            (!(scores[best].silhouette >= least) ||
+             scores[i].calinski_harabasz > scores[best].calinski_harabasz))
+            best = i;
+    return best;
 }
 
 static const char *find_doubt(const rondo_kmeans_sweep *sweep, rondo_metric metric) {
@@ -42,38 +57,44 @@ static const char *find_doubt(const rondo_kmeans_sweep *sweep, rondo_metric metr
     return NULL;
 }
 
+static rondo_status fit_candidate(chooser *self, size_t index, rondo_kmeans_result **fit,
+                                  rondo_error *err) {
+    rondo_kmeans_result_free(*fit);
+    self->options.k = self->candidates->ks[index];
+    if (self->candidates->announce)
+        self->candidates->announce(self->options.monitor_context, self->options.k);
+    return rondo_kmeans_fit(self->engine, self->points, &self->options, fit, err);
+}
+
 static rondo_status try_candidate(chooser *self, size_t index, rondo_error *err) {
     rondo_kmeans_sweep *sweep = self->sweep;
-    RONDO_TRY(rondo_kmeans_fit(self->engine, self->points, &self->options, &self->latest, err));
+    RONDO_TRY(fit_candidate(self, index, &self->latest, err));
     if (!self->best)
         RONDO_TRY(scorer_open(&self->judge, self->engine, self->points, &self->options,
                               &self->latest->model, err));
     RONDO_TRY(scorer_score(&self->judge, self->latest, &sweep->scores[index], err));
-    rondo_kmeans_result *loser = self->latest;
-    if (!self->best || is_better(&sweep->scores[index], &sweep->scores[sweep->suggested])) {
-        loser = self->best;
+    sweep->suggested = find_suggestion(sweep);
+    if (!self->best || sweep->suggested == index) {
+        rondo_kmeans_result_free(self->best);
         self->best = self->latest;
-        sweep->suggested = index;
+        self->latest = NULL;
     }
-    rondo_kmeans_result_free(loser);
-    self->latest = NULL;
     return RONDO_OK;
 }
 
 /* The largest k goes first and the smallest second: if any is impossible, one of these is. */
-static rondo_status try_all(chooser *self, const rondo_kmeans_candidates *candidates,
-                            rondo_error *err) {
+static rondo_status try_all(chooser *self, rondo_error *err) {
     rondo_kmeans_sweep *sweep = self->sweep;
-    sweep->count = candidates->count;
-    for (size_t turn = 0; turn < sweep->count; turn++) {
-        const size_t index = (turn ? turn : sweep->count) - 1;
-        self->options.k = candidates->ks[index];
-        if (candidates->announce)
-            candidates->announce(self->options.monitor_context, self->options.k);
-        RONDO_TRY(try_candidate(self, index, err));
-    }
+    sweep->count = self->candidates->count;
+    for (size_t i = 0; i < sweep->count; i++)
+        sweep->scores[i].silhouette = NAN;
+    for (size_t turn = 0; turn < sweep->count; turn++)
+        RONDO_TRY(try_candidate(self, (turn ? turn : sweep->count) - 1, err));
     sweep->doubt = find_doubt(sweep, self->options.metric);
     sweep->silhouette_rows = self->judge.sample.threshold > 0 ? self->judge.sample.count : 0;
+    /* A later fit can bring back one that was dropped. Fitting it again gives the same bits. */
+    if (self->best->k != sweep->scores[sweep->suggested].k)
+        return fit_candidate(self, sweep->suggested, &self->best, err);
     return RONDO_OK;
 }
 
@@ -99,11 +120,12 @@ rondo_status rondo_kmeans_choose(rondo_engine *engine, const rondo_points *point
     *sweep = NULL;
     *result = NULL;
     RONDO_TRY(check(options, candidates, err));
-    chooser self = {.engine = engine, .points = points, .options = *options};
+    chooser self = {
+        .engine = engine, .points = points, .options = *options, .candidates = candidates};
     self.sweep = calloc(1, sizeof **sweep + candidates->count * sizeof(rondo_kmeans_score));
     if (!self.sweep)
         return rondo_fail(err, RONDO_ENOMEM, "no memory for the scores");
-    const rondo_status status = try_all(&self, candidates, err);
+    const rondo_status status = try_all(&self, err);
     scorer_close(&self.judge);
     rondo_kmeans_result_free(self.latest);
     if (status == RONDO_OK) {
