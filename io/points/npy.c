@@ -187,7 +187,7 @@ static rondo_status add_rows(reading *run, conversion *job, size_t rows, rondo_e
 static rondo_status stream_rows(reading *run, conversion *job, rondo_error *err) {
     const npy_array *array = &job->array;
     input *file = job->file;
-    const size_t row_size = array->dim * array->item_size;
+    const size_t row_size = size_max(array->dim * array->item_size, 1);
     const size_t most = size_max(run->batch_bytes / size_max(row_size, LEAST_ROW_BYTES), 1);
     while (job->first < array->rows) {
         RONDO_TRY(input_gather(file, array->by_column ? SIZE_MAX : row_size, most * row_size, err));

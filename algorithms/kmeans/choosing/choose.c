@@ -93,7 +93,7 @@ static rondo_status try_all(chooser *self, rondo_error *err) {
     sweep->doubt = find_doubt(sweep, self->options.metric);
     sweep->silhouette_rows = self->judge.sample.threshold > 0 ? self->judge.sample.count : 0;
     /* A later fit can bring back one that was dropped. Fitting it again gives the same bits. */
-    if (self->best->k != sweep->scores[sweep->suggested].k)
+    if (!self->best || self->best->k != sweep->scores[sweep->suggested].k)
         return fit_candidate(self, sweep->suggested, &self->best, err);
     return RONDO_OK;
 }
