@@ -18,5 +18,6 @@ add_compile_definitions(_GNU_SOURCE RONDO_VERSION="${PROJECT_VERSION}")
 
 if(RONDO_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+  set(CMAKE_C_FLAGS_RELEASE -O1) # the kernels take minutes to compile at -O3
   add_link_options(-fsanitize=address,undefined)
 endif()

@@ -39,6 +39,17 @@ def scikit_learn(mode: str) -> Fit:
     return estimator(lambda _, k: KMeans(k, n_init=1, random_state=int(mode)))
 
 
+def scikit_learn_restart(mode: str) -> Fit:
+    """Its default fit for the inertia alone: it seeds several times faster from float64."""
+    from sklearn.cluster import KMeans, kmeans_plusplus
+
+    def make(rows: Rows, k: int) -> Any:
+        start = kmeans_plusplus(rows.astype(np.float64), k, random_state=int(mode))[0]
+        return KMeans(k, init=start.astype(rows.dtype), n_init=1)
+
+    return estimator(make)
+
+
 def intelex(_: str) -> Fit:
     from sklearnex.cluster import KMeans
 
@@ -96,6 +107,7 @@ def constrained(mode: str) -> Fit:
 
 PEERS: dict[str, Callable[[str], Fit]] = {
     "scikit-learn": scikit_learn,
+    "scikit-learn-restart": scikit_learn_restart,
     "intelex": intelex,
     "faiss": faiss_kmeans,
     "superkmeans": super_kmeans,

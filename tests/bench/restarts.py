@@ -1,6 +1,6 @@
 """The inertia of scikit-learn's default fit for ten seeds.
 
-That takes most of an hour and does not depend on the day, so it is kept between runs.
+That takes half an hour and does not depend on the day, so it is kept between runs.
 """
 
 import json
@@ -15,7 +15,7 @@ RESTARTS = 10
 def restart_inertia(name: str, k: int, seed: int) -> float:
     path = CACHE / "restarts" / f"{version('scikit-learn')}-{name}-{k}-{seed}.json"
     if not path.exists():
-        run = peer("scikit-learn", str(seed), workload(name), k)
+        run = peer("scikit-learn-restart", str(seed), workload(name), k)
         assert run
         path.parent.mkdir(exist_ok=True)
         path.write_text(json.dumps(run.inertia))

@@ -62,7 +62,7 @@ def test_model_and_sequence_file_hold_the_centers():
     kmeans("t.csv -k 3 -o out")
     centers = np.load("out/centers.npy")
     with h5py.File("out/model.h5") as model:
-        assert dict(model.attrs) == {"format": b"rondo kmeans model", "version": 2}
+        assert dict(model.attrs) == {"format": b"rondo kmeans model", "version": 1}
         np.testing.assert_array_equal(model["centers"], centers)
         assert model["metric"].asstr()[()] == "euclidean"
         assert list(model["columns"].asstr()) == ["x", "höhe"]

@@ -163,18 +163,23 @@ KERNEL_INLINE center_list child_list(center_list list, const uint32_t *keeps, si
     return (center_list){out, count};
 }
 
-static void settle_leaves(const box_walk *walk, size_t family, const float *boxes, center_list list,
-                          const int32_t *sole) {
-    const size_t dim = walk->work->centers->dim;
-    const size_t leaves = size_min(FANOUT, box_nodes(walk->tree->count, 0) - family * FANOUT);
-    int32_t *owners = walk->labels->owners + family * FANOUT;
+/* The children that need a visit: all but those that one center owned already, and still owns. */
+KERNEL_INLINE uint32_t open_children(const box_walk *walk, size_t level, size_t family,
+                                     const int32_t *sole) {
+    const size_t children = size_min(FANOUT, box_nodes(walk->tree->count, level) - family * FANOUT);
+    int32_t *owners = walk->labels->owners + family_number(walk->tree, level, family) * FANOUT;
     uint32_t open = 0;
     for (size_t at = 0; at < FANOUT; at += LANES) {
         const v_int owner = (v_int)v_load(sole + at);
         open |= v_mask((owner != (v_int)v_load(owners + at)) | (owner == NO_CENTER)) << at;
     }
     memcpy(owners, sole, FANOUT * sizeof *owners);
-    open &= (1u << leaves) - 1;
+    return open & ((1u << children) - 1);
+}
+
+static void settle_leaves(const box_walk *walk, size_t family, const float *boxes, center_list list,
+                          const int32_t *sole, uint32_t open) {
+    const size_t dim = walk->work->centers->dim;
     for (uint32_t soon = open; soon; soon &= soon - 1) {
         const size_t row = (family * FANOUT + (size_t)__builtin_ctz(soon)) * LEAF_ROWS;
         prefetch_bytes(walk->tree->leaves + row * dim, LEAF_ROWS * dim * sizeof(float));
@@ -202,14 +207,16 @@ static void descend(const box_walk *walk, size_t level, size_t family, center_li
     uint32_t *keeps = walk->keeps + level * (centers->k + 1);
     int32_t sole[FANOUT]; /* each child's only center, or NO_CENTER */
     WITH_SMALL_DIM(centers->dim, prune_centers, boxes, centers->floats, list, keeps, sole);
+    uint32_t open = open_children(walk, level, family, sole);
     if (level == 0) {
-        settle_leaves(walk, family, boxes, list, sole);
+        settle_leaves(walk, family, boxes, list, sole, open);
         return;
     }
-    const size_t children = size_min(FANOUT, box_nodes(walk->tree->count, level) - family * FANOUT);
-    for (size_t child = 0; child < children; child++)
+    for (; open; open &= open - 1) {
+        const size_t child = (size_t)__builtin_ctz(open);
         descend(walk, level - 1, family * FANOUT + child,
                 child_list(list, keeps, child, walk->lists + level * (centers->k + 1)));
+    }
 }
 
 static void assign_boxes(assignment *work, const box_tree *tree, const box_labels *labels) {

@@ -14,10 +14,14 @@ KERNEL_INLINE size_t family_slack(size_t dim) {
     return (2 * dim + 1) * FANOUT;
 }
 
-KERNEL_INLINE float *family_at(const box_tree *tree, size_t dim, size_t level, size_t family) {
+KERNEL_INLINE size_t family_number(const box_tree *tree, size_t level, size_t family) {
     for (size_t below = 0; below < level; below++)
         family += box_nodes(tree->count, below + 1);
-    return tree->families + family * family_floats(dim);
+    return family;
+}
+
+KERNEL_INLINE float *family_at(const box_tree *tree, size_t dim, size_t level, size_t family) {
+    return tree->families + family_number(tree, level, family) * family_floats(dim);
 }
 
 static size_t box_scratch(size_t rows, size_t dim, size_t k) {
@@ -118,8 +122,10 @@ static void build_boxes(const row_view *view, const working_frame *frame, const 
     for (size_t done = 0; done < count; done += run) {
         const size_t rows = size_min(run, count - done);
         float *converted = working + done * dim;
-        to_working(frame, fetch_rows(&reader, tree->first + done, rows), reader.wide, rows * dim,
-                   converted);
+        const size_t alike = reader.form == SCALED_FLOATS ? 1 : rows; /* share a factor */
+        for (size_t i = 0; i < rows; i += alike)
+            to_working(frame, fetch_rows(&reader, reader.form, tree->first + done + i, alike),
+                       alike * dim, converted + i * dim);
         WITH_SMALL_DIM(dim, key_rows, cells, converted, rows, shift, keys + done);
     }
     sort_by_key(keys, count, (size_t)1 << (KEY_BITS - shift), starts, tree->order);

@@ -23,7 +23,7 @@ KERNEL_INLINE size_t segment_steps(size_t steps) {
 }
 
 /* The largest factor that keeps a vector's code within the limits; 0 if it is too short to code. */
-KERNEL_INLINE float code_factor(const float *values, size_t stride, float *squared_length) {
+KERNEL_INLINE float code_factor(const float *values, size_t stride, float *square_sum) {
     static const float FIRST_PAIR[16] = {1, 1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0};
     const size_t segment = segment_steps(stride / STEP_BYTES) * STEP_BYTES;
     v_float peaks = {0}, all_squares = {0};
@@ -43,21 +43,24 @@ KERNEL_INLINE float code_factor(const float *values, size_t stride, float *squar
             longest = longer > longest ? longer : longest;
         }
     }
-    *squared_length = v_total(all_squares);
+    *square_sum = v_total(all_squares);
     const float by_peak = -v_least(-peaks) * (1.0f / CODE_LIMIT);
     const float by_segment = sqrtf(longest) * (1 / SEGMENT_LENGTH);
     return by_peak < 0x1p-64f ? 0 : 1 / (by_peak > by_segment ? by_peak : by_segment);
 }
 
-/* Writes code_size bytes. The residual is no shorter than the way from the vector to the line of
- * its code, so it bounds the sine of the angle; and asin(s) <= s (1 + s^2). */
-KERNEL_INLINE code_terms quantize(const float *values, size_t dim, int offset, uint8_t *code) {
+/* Writes code_size bytes, and fetches the row `ahead` along the way. The residual is no shorter
+ * than the way from the vector to the line of its code, so it bounds the sine of the angle; and
+ * asin(s) <= s (1 + s^2). */
+KERNEL_INLINE code_terms quantize(const float *values, size_t dim, int offset, uint8_t *code,
+                                  const char *ahead, size_t value_size) {
     const size_t stride = working_stride(dim), size = code_size(dim);
-    float squared_length;
-    const float factor = code_factor(values, stride, &squared_length);
+    float square_sum;
+    const float factor = code_factor(values, stride, &square_sum);
     const v_float rounder = v_splat(0x1.8p23f + (float)offset); /* leaves the code in a low byte */
     v_float code_squares = {0}, residual_squares = {0};
     for (size_t j = 0; j < stride; j += LANES) {
+        __builtin_prefetch(ahead + j * value_size);
         const v_float scaled = v_load(values + j) * factor, shifted = scaled + rounder;
         const v_float whole = shifted - rounder, residual = scaled - whole;
         code_squares = v_fma(whole, whole, code_squares);
@@ -70,7 +73,7 @@ KERNEL_INLINE code_terms quantize(const float *values, size_t dim, int offset, u
     }
     if (factor == 0)
         return (code_terms){0}; /* within TINY of the origin */
-    const float length = sqrtf(squared_length);
+    const float length = sqrtf(square_sum);
     const float sine = sqrtf(v_total(residual_squares)) / (length * factor) * 1.004f + 0x1p-20f;
     return (code_terms){length, 1 / sqrtf(v_total(code_squares)), sine * (1 + sine * sine)};
 }
@@ -84,13 +87,16 @@ KERNEL_INLINE float code_slack(size_t dim) {
 static void encode_rows(const row_view *view, const working_frame *frame, size_t first,
                         size_t count, uint8_t *codes, row_terms *terms, void *spare) {
     const row_reader reader = reader_of(view, spare);
-    const size_t dim = reader.dim;
+    const size_t dim = reader.dim, lead = rows_ahead(&reader), value_size = reader.row_size / dim;
     float *working = rest_of_spare(spare, dim);
     for (size_t i = 0; i < count; i++) {
-        to_padded_working(frame, fetch_rows(&reader, first + i, 1), reader.wide, dim, working);
-        const code_terms found = quantize(working, dim, CODE_OFFSET, codes + i * code_size(dim));
+        to_padded_working(frame, fetch_rows(&reader, reader.form, first + i, 1), dim, working);
+        const char *ahead = stored_row(&reader, first + size_min(i + lead, count - 1));
+        const code_terms found =
+            quantize(working, dim, CODE_OFFSET, codes + i * code_size(dim), ahead, value_size);
         const bool tame = found.length * found.length < WILD_SQUARED;
-        const uint32_t angle = (uint32_t)(found.angle / ANGLE_UNIT) + 1;
+        const uint32_t angle =
+            found.angle < 1 ? (uint32_t)(found.angle / ANGLE_UNIT) + 1 : ANGLE_MASK;
         uint32_t unit;
         memcpy(&unit, &found.unit, sizeof unit);
         terms[i].length = found.length;
@@ -126,7 +132,7 @@ static void write_segment_starts(uint8_t *codes, size_t steps) {
 
 static void pack_code(const float *working, size_t dim, uint8_t *code, uint8_t *codes,
                       panel_terms *terms, size_t lane) {
-    const code_terms found = quantize(working, dim, 0, code);
+    const code_terms found = quantize(working, dim, 0, code, (const char *)working, 0);
     const size_t steps = code_size(dim) / STEP_BYTES;
     for (size_t step = 0; step < steps; step++) {
         const size_t starts = SEGMENT_STEPS ? step / segment_steps(steps) + 1 : 1;
@@ -159,11 +165,16 @@ static void pack_panel(const working_frame *frame, const center_set *centers, si
         if (center == NO_CENTER)
             continue;
         const double *values = centers->values + (size_t)center * centers->stride;
-        to_padded_working(frame, values, true, dim, working);
+        to_padded_working(frame, doubles_at(values), dim, working);
         for (size_t j = 0; j < dim; j++)
             floats[terms ? j * PANEL + lane : lane * dim + j] = working[j];
-        if (terms && codes)
+        if (terms && codes) {
             pack_code(working, dim, spare, codes, terms, lane);
+        } else if (terms) {
+            const float square = squared_length(working, dim);
+            terms->low_square[lane] = square - dot_slack(square, dim);
+            terms->high_square[lane] = square + dot_slack(square, dim);
+        }
     }
     if (codes)
         write_segment_starts(codes, code_size(dim) / STEP_BYTES);

@@ -1,11 +1,13 @@
 /* From a tile's sums to intervals that hold the true squared distances.
  * An upper end of WILD_SQUARED or more is not to be trusted. Unused slots get infinity. */
 
-/* What the intervals need of a block's rows. The float32 filter uses only the first. */
+/* What the intervals need of a block's rows. */
 typedef struct row_factors {
-    float size[PANEL_MAX_ROWS]; /* BY_BYTES: the length. BY_FLOATS: the row_slack. */
-    float unit[PANEL_MAX_ROWS], angle[PANEL_MAX_ROWS];
-    float scale[PANEL_MAX_ROWS]; /* -2 * length * unit */
+    /* BY_BYTES: the length. BY_DOTS: its square, less the slack. BY_GAPS: the row_slack. */
+    float size[PANEL_MAX_ROWS];
+    /* BY_BYTES: -2 * length * unit. BY_DOTS: the square plus the slack. */
+    float scale[PANEL_MAX_ROWS];
+    float unit[PANEL_MAX_ROWS], angle[PANEL_MAX_ROWS]; /* BY_BYTES */
 } row_factors;
 
 static void unpack_terms(const row_terms *restrict terms, size_t count,
@@ -20,26 +22,30 @@ static void unpack_terms(const row_terms *restrict terms, size_t count,
     }
 }
 
-/* Convert the listed rows into `working`, and note their slack. */
-static void convert_listed(const assignment *work, size_t first, const uint16_t *list, size_t count,
-                           float *working, row_factors *rows) {
+/* Convert the listed rows into `working`, and note their factors. */
+static void convert_listed(precision by, const assignment *work, size_t first, const uint16_t *list,
+                           size_t count, float *working, row_factors *rows) {
     const row_reader reader = reader_of(work->view, work->spare);
-    const size_t stride = working_stride(reader.dim), ahead = rows_ahead(&reader);
-    float *lengths = rows->scale; /* squared; this filter has no other use for the array */
+    const size_t dim = reader.dim, stride = working_stride(dim), ahead = rows_ahead(&reader);
     const working_frame frame = *work->frame;
     for (size_t i = 0; i < count; i++) {
-        const char *soon = (const char *)work->view->matrix.data +
-                           (first + list[size_min(i + ahead, count - 1)]) * reader.row_size;
-        prefetch_bytes(soon, size_min(reader.row_size, 4096));
-        const v_float squares =
-            to_padded_working(&frame, fetch_rows(&reader, first + list[i], 1), reader.wide,
-                              reader.dim, working + list[i] * stride);
-        lengths[i] = v_total(squares);
+        prefetch_bytes(stored_row(&reader, first + list[size_min(i + ahead, count - 1)]),
+                       size_min(reader.row_size, 4096));
+        to_padded_working(&frame, fetch_rows(&reader, reader.form, first + list[i], 1), dim,
+                          working + list[i] * stride);
     }
+    float sizes[PANEL_MAX_ROWS], scales[PANEL_MAX_ROWS];
     for (size_t i = 0; i < count; i++)
-        lengths[i] = row_slack(lengths[i]);
-    for (size_t i = 0; i < count; i++)
-        rows->size[list[i]] = lengths[i];
+        sizes[i] = squared_length(working + list[i] * stride, dim);
+    for (size_t i = 0; i < count; i++) {
+        const float square = sizes[i];
+        sizes[i] = by == BY_GAPS ? row_slack(square) : square - dot_slack(square, dim);
+        scales[i] = square < WILD_SQUARED ? square + dot_slack(square, dim) : INFINITY;
+    }
+    for (size_t i = 0; i < count; i++) {
+        rows->size[list[i]] = sizes[i];
+        rows->scale[list[i]] = scales[i];
+    }
 }
 
 typedef struct interval {
@@ -74,9 +80,24 @@ KERNEL_INLINE interval tile_interval(precision by, v_int sum, const row_factors 
                                      const panel_terms *terms, size_t at, size_t dim) {
     if (by == BY_BYTES)
         return byte_interval(sum, rows, row, terms, at, code_slack(dim));
+    if (by == BY_DOTS)
+        return (interval){
+            v_fma((v_float)sum, v_splat(-2), v_load(terms->low_square + at)) + rows->size[row],
+            v_fma((v_float)sum, v_splat(-2), v_load(terms->high_square + at)) + rows->scale[row]};
     const v_float error = float_error((v_float)sum, v_splat(rows->size[row]), dim);
     const v_float estimate = (v_float)sum + v_load(terms->padding + at);
     return (interval){estimate - error, estimate + error};
+}
+
+/* The part of an estimate that differs from center to center. */
+KERNEL_INLINE v_float floor_estimate(precision by, v_int sum, const row_factors *rows, size_t row,
+                                     const panel_terms *terms, size_t at) {
+    if (by == BY_GAPS)
+        return (v_float)sum + v_load(terms->padding + at);
+    if (by == BY_DOTS)
+        return v_fma((v_float)sum, v_splat(-2), v_load(terms->low_square + at));
+    return v_fma(__builtin_convertvector(sum, v_float) * v_load(terms->scale + at),
+                 v_splat(rows->scale[row]), v_load(terms->low_square + at));
 }
 
 /* From each of LANES listed rows, a lower bound on all of a panel at once. It is looser than the
@@ -87,7 +108,7 @@ KERNEL_INLINE interval tile_interval(precision by, v_int sum, const row_factors 
  *
  *     D^2 >= E - 2 |x| p (min(|c|, sqrt(E)) + |c| p / 2).
  *
- * The panel's largest |c| and p may stand in. For either filter the bound grows with the estimate
+ * The panel's largest |c| and p may stand in. Each bound grows with the estimate
  * wherever it is positive, so the least estimate gives the least bound. */
 KERNEL_INLINE v_float panel_floor(precision by, const v_int (*sums)[PANEL_VECTORS],
                                   const row_factors *rows, const uint16_t *list,
@@ -95,18 +116,15 @@ KERNEL_INLINE v_float panel_floor(precision by, const v_int (*sums)[PANEL_VECTOR
     v_float least[LANES];
     UNROLLED for (size_t i = 0; i < LANES; i++) {
         UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
-            const size_t at = v * LANES;
             const v_float estimate =
-                by == BY_FLOATS
-                    ? (v_float)sums[i][v] + v_load(terms->padding + at)
-                    : v_fma(__builtin_convertvector(sums[i][v], v_float) *
-                                v_load(terms->scale + at),
-                            v_splat(rows->scale[list[i]]), v_load(terms->low_square + at));
+                floor_estimate(by, sums[i][v], rows, list[i], terms, v * LANES);
             least[i] = v ? v_min(least[i], estimate) : estimate;
         }
     }
     const v_float size = v_gather(rows->size, list), partial = v_least_of_each(least);
-    if (by == BY_FLOATS)
+    if (by == BY_DOTS)
+        return partial + size;
+    if (by == BY_GAPS)
         return partial - float_error(partial, size, dim);
 
     const float slack = code_slack(dim);

@@ -8,6 +8,7 @@
 #include <rondo/matrix.h>
 
 #include "arena.h"
+#include "exact_sum.h"
 
 #include <stdint.h>
 
@@ -17,7 +18,7 @@ enum {
     STEP_BYTES = 4,        /* of a row or center per tile step: four 8-bit codes or one float */
     BYTES_MAX_DIM = 65536, /* an int32 holds the dot product of this many codes */
     PANEL_MAX_ROWS = 1024, /* in a block */
-    BOX_MAX_DIM = 8,
+    BOX_MAX_DIM = 24,
     BOX_MAX_ROWS = 65536, /* in a split */
     LEAF_ROWS = 32,
     FANOUT = 16,
@@ -42,7 +43,7 @@ static inline bool view_is_transformed(const row_view *view) {
     return view->factors || view->row_factors;
 }
 
-/** Whether the kernels handle its values as doubles; floats hold the others exactly. */
+/** Whether its values need doubles; floats hold the others exactly. */
 static inline bool view_is_wide(const row_view *view) {
     return view->matrix.type == RONDO_FLOAT64 || view_is_transformed(view);
 }
@@ -88,6 +89,11 @@ typedef struct sum_grid {
     size_t width;        /**< int64_t values in a sum. */
 } sum_grid;
 
+typedef struct cluster_total {
+    int64_t size;
+    exact_sum error, weight;
+} cluster_total;
+
 /** A row that changes cluster. Either end may be NO_CENTER. */
 typedef struct row_move {
     uint32_t row;
@@ -106,11 +112,20 @@ typedef struct panel_terms {
     float longest, widest_angle;
 } panel_terms;
 
+/** How a panel filter estimates distances. The first two are quick, and pass the rows that they
+ * leave with too many candidates on to the third. */
+typedef enum precision {
+    BY_BYTES, /**< Dot products of 8-bit codes. */
+    BY_DOTS,  /**< Dot products in float32. */
+    BY_GAPS   /**< Squared differences in float32, which do not cancel far from the origin. */
+} precision;
+
 /** One round's centers. Near ones share a panel, and a group of panels shares a row's bound. */
 typedef struct center_set {
     size_t k, dim, stride;
     double *values; /**< k x stride, padded with zeros to whole quads. */
 
+    precision first_filter;
     size_t panels, group_panels, groups;
     int32_t *center_at;         /**< Per slot, PANEL to a panel; NO_CENTER if unused. */
     int32_t *group_of;          /**< Per center. */
@@ -144,7 +159,7 @@ typedef struct panel_block {
     const int32_t *barred; /**< A center that each row may not take; NULL for none. */
     float *upper;          /**< On the distance to the row's center. */
     uint16_t *lower;       /**< groups x capacity, on the distance to the others; 0 says nothing. */
-    uint8_t *wants_floats; /**< 8 bits left this row too many candidates. */
+    uint8_t *wants_gaps;   /**< The quick filter left this row too many candidates. */
 } panel_block;
 
 /** A row, a center, and the reference distance between them. */
@@ -189,7 +204,7 @@ typedef struct box_tree {
 /** What a box tree keeps between rounds. Both start as NO_CENTER. */
 typedef struct box_labels {
     int32_t *sorted; /**< Per sorted place. */
-    int32_t *owners; /**< Per leaf: the label of all its rows, or NO_CENTER. */
+    int32_t *owners; /**< Per node, as the families lie: the label of all its rows, or NO_CENTER. */
 } box_labels;
 
 /* ---- The table ---- */
@@ -224,6 +239,10 @@ typedef struct kernel_ops {
                       size_t count, int64_t *sums, void *spare);
     /** Write a cluster's mean, in whole quads, and return its weight. It must not be empty. */
     double (*mean)(const sum_grid *grid, bool weighted, const int64_t *sum, double *mean);
+
+    /** Add each of up to 8,192 errors to the total of its label, for k labels. */
+    void (*total_errors)(const double *errors, const int32_t *labels, size_t count, size_t k,
+                         cluster_total *totals);
 
     size_t (*panel_bytes)(size_t dim);
     /** Prepare the filters' copies of one panel of `values`. */

@@ -1,5 +1,4 @@
 /* The only copy of the loops. Each instruction set's file includes it after its primitives. */
-#include "exact_sum.h"
 #include "float16.h"
 
 #include <float.h>
@@ -8,7 +7,10 @@
 /* Each part builds on those above it. */
 // clang-format off
 #include "rows.inc"
+#include "survey.inc"
+#include "distance.inc"
 #include "sums.inc"
+#include "errors.inc"
 #include "working.inc"
 #include "codes.inc"
 #include "tiles.inc"
@@ -29,6 +31,7 @@ const kernel_ops KERNEL = {
     .distances = distances,
     .move_rows = move_rows,
     .mean = mean,
+    .total_errors = total_errors,
     .panel_bytes = panel_bytes,
     .pack_panel = pack_panel,
     .encode_rows = encode_rows,

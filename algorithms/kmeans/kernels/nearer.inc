@@ -22,7 +22,7 @@ KERNEL_INLINE size_t sift_nearer(precision by, sieve *state, row_pair *pairs) {
 static size_t find_nearer(assignment *work, const panel_block *block, const double *nearest,
                           row_pair *pairs) {
     sieve *state = open_sieve(work, block);
-    const precision by = block->codes ? BY_BYTES : BY_FLOATS;
+    const precision by = block->codes ? BY_BYTES : BY_GAPS;
     const size_t rows = block->count;
     const assignment local = *work;
     for (size_t row = 0; row < rows; row++) {
@@ -36,7 +36,7 @@ static size_t find_nearer(assignment *work, const panel_block *block, const doub
     point_at_list(state, rows);
     run_tiles(by, state->pointers, rows, work->centers, 0, true, state->sums);
     const size_t open =
-        by == BY_BYTES ? sift_nearer(BY_BYTES, state, pairs) : sift_nearer(BY_FLOATS, state, pairs);
+        by == BY_BYTES ? sift_nearer(BY_BYTES, state, pairs) : sift_nearer(BY_GAPS, state, pairs);
     measure_pairs(work, block->first, pairs, open);
     size_t count = 0;
     for (size_t i = 0; i < open; i++) {

@@ -1,7 +1,7 @@
 /* Assigns a block of rows: bounds skip rows and groups, the sieve narrows the rest to a few
  * candidates, and the reference distance decides between them.
  *
- * Each row starts on the 8-bit filter and turns to float32 if that leaves it too many. */
+ * Each row starts on a quick filter and turns to BY_GAPS if that leaves it too many. */
 
 KERNEL_INLINE float working_square(const assignment *work, double reference_distance) {
     return (float)(reference_distance * work->frame->scale * work->frame->scale);
@@ -43,10 +43,12 @@ static void settle_contests(sieve *state, int32_t most) {
     for (size_t i = 0, all = state->contender_count; i < all; i++) {
         const contender entry = contenders[i];
         const int32_t candidates = state->candidates[entry.row];
+        if (candidates == 1 || !entry.candidates)
+            continue;
         if (candidates > most)
-            *entry.bound = entry.candidates ? 0 : *entry.bound;
-        contenders[contested] = entry;
-        contested += (candidates > 1) & (candidates <= most) & (entry.candidates != 0);
+            *entry.bound = 0;
+        else
+            contenders[contested++] = entry;
     }
     for (size_t i = 0; i < contested; i++) {
         const int32_t *centers = state->work->centers->center_at + contenders[i].panel * PANEL;
@@ -77,9 +79,9 @@ static void record_winners(precision by, sieve *state) {
         const float reach = state->reach[i] < FLT_MAX ? state->reach[i] : INFINITY;
         const float old = upper[i], fresh = root_rounded_up(reach);
         upper[i] = state->candidates[i] ? fresh : old;
-        state->live[by][i] &= (uint16_t) - (state->winner[i] != labels[i]);
+        state->live[by == BY_GAPS][i] &= (uint16_t) - (state->winner[i] != labels[i]);
     }
-    const size_t count = list_set(state->live[by], block->capacity, state->list);
+    const size_t count = list_set(state->live[by == BY_GAPS], block->capacity, state->list);
     for (size_t i = 0; i < count; i++) {
         const size_t row = state->list[i];
         work->moves[work->move_count++] =
@@ -91,11 +93,12 @@ static void run_filter(precision by, sieve *state) {
     const size_t before = state->work->estimates, live = sift_live_rows(by, state);
     if (!live)
         return;
-    /* A panel in float32 costs about two reference distances more than in 8 bits. */
-    const size_t panels_per_row = (state->work->estimates - before) / PANEL / live;
-    const int32_t most = by == BY_BYTES ? 2 * (int32_t)panels_per_row + 4 : INT32_MAX;
+    /* A panel BY_GAPS costs about two reference distances more than in 8 bits, and next to nothing
+     * more than BY_DOTS. */
+    const int32_t panels_per_row = (int32_t)((state->work->estimates - before) / PANEL / live);
+    const int32_t most = by == BY_BYTES ? 2 * panels_per_row + 4 : by == BY_DOTS ? 2 : INT32_MAX;
     const size_t count = state->block->count;
-    uint8_t *restrict wants_floats = state->block->wants_floats;
+    uint8_t *restrict wants_gaps = state->block->wants_gaps;
     int32_t busiest = 0;
     for (size_t i = 0; i < count; i++) {
         busiest = state->candidates[i] > busiest ? state->candidates[i] : busiest;
@@ -105,9 +108,9 @@ static void run_filter(precision by, sieve *state) {
         settle_contests(state, most);
     for (size_t i = 0; busiest > most && i < count; i++) {
         const uint16_t turns = (uint16_t) - (state->candidates[i] > most);
-        wants_floats[i] |= turns & 1;
-        state->live[BY_FLOATS][i] |= turns;
-        state->live[BY_BYTES][i] &= (uint16_t)~turns;
+        wants_gaps[i] |= turns & 1;
+        state->live[CAREFUL][i] |= turns;
+        state->live[QUICK][i] &= (uint16_t)~turns;
     }
     record_winners(by, state);
 }
@@ -125,15 +128,17 @@ static void assign_panels(assignment *work, const panel_block *block) {
     }
     memset(state->live, 0, sizeof state->live);
     for (size_t i = 0; i < count; i++)
-        state->live[BY_FLOATS][i] = (uint16_t) - (state->least[i] < bound_limit(upper[i]));
+        state->live[CAREFUL][i] = (uint16_t) - (state->least[i] < bound_limit(upper[i]));
     const row_terms *restrict terms = block->terms;
-    const uint8_t *restrict wants_floats = block->wants_floats;
-    for (size_t i = 0; terms && i < count; i++) {
-        const uint16_t coded =
-            (uint16_t) - (has_code(terms[i].unit_and_angle) & (wants_floats[i] == 0));
-        state->live[BY_BYTES][i] = state->live[BY_FLOATS][i] & coded;
-        state->live[BY_FLOATS][i] &= (uint16_t)~coded;
-    }
-    run_filter(BY_BYTES, state);
-    run_filter(BY_FLOATS, state);
+    const uint8_t *restrict wants_gaps = block->wants_gaps;
+    const precision first = work->centers->first_filter;
+    for (size_t i = 0; first != BY_GAPS && i < count; i++)
+        state->live[QUICK][i] = state->live[CAREFUL][i] & (uint16_t) - (wants_gaps[i] == 0);
+    for (size_t i = 0; first == BY_BYTES && i < count; i++)
+        state->live[QUICK][i] &= (uint16_t)-has_code(terms[i].unit_and_angle);
+    for (size_t i = 0; i < count; i++)
+        state->live[CAREFUL][i] &= (uint16_t)~state->live[QUICK][i];
+    if (first != BY_GAPS)
+        run_filter(first, state);
+    run_filter(BY_GAPS, state);
 }

@@ -6,6 +6,11 @@
 /* Lists are filled up with their last row, so that loops can take whole tiles and vectors. */
 enum { LIST_SLACK = 32, LIST_ROOM = PANEL_MAX_ROWS + LIST_SLACK };
 
+enum { QUICK, CAREFUL }; /* the rows for the first filter, and those for BY_GAPS */
+
+/* The first visit brings a row's codes in from memory. */
+typedef enum visit { OWN_GROUP, FIRST_GROUP, LATER_GROUP } visit;
+
 typedef struct contender {
     uint16_t row;
     uint16_t candidates; /* a bit per slot */
@@ -22,7 +27,7 @@ typedef struct sieve {
     int32_t winner[PANEL_MAX_ROWS]; /* one of the candidates */
     int32_t candidates[PANEL_MAX_ROWS];
     double nearest[PANEL_MAX_ROWS];
-    uint16_t live[2][PANEL_MAX_ROWS]; /* for each precision: all bits set, or none */
+    uint16_t live[2][PANEL_MAX_ROWS]; /* QUICK and CAREFUL: all bits set, or none */
     uint16_t limits[PANEL_MAX_ROWS], least[PANEL_MAX_ROWS];
     const uint8_t *pointers[LIST_ROOM];
     float rest[LIST_ROOM];
@@ -76,7 +81,7 @@ static void prepare_rows(precision by, sieve *state, const uint16_t *list, size_
     } else {
         state->rows = (const uint8_t *)state->working;
         state->row_size = working_stride(dim) * sizeof(float);
-        convert_listed(state->work, block->first, list, count, state->working, &state->factors);
+        convert_listed(by, state->work, block->first, list, count, state->working, &state->factors);
     }
 }
 
@@ -157,7 +162,7 @@ KERNEL_INLINE void add_contenders(precision by, sieve *state, size_t count, size
 
 /* Filter the sieve's list against a group. The rows' bounds then cover all but the contenders. */
 KERNEL_INLINE void visit_group_by(precision by, sieve *state, size_t count, size_t group,
-                                  bool cold) {
+                                  visit kind) {
     const center_set *centers = state->work->centers;
     const size_t first = group * centers->group_panels, padded = size_round_up(count, PANEL);
     const size_t end = size_min(first + centers->group_panels, centers->panels);
@@ -166,9 +171,14 @@ KERNEL_INLINE void visit_group_by(precision by, sieve *state, size_t count, size
     for (size_t i = 0; i < padded; i++)
         state->rest[i] = FLT_MAX;
     for (size_t panel = first; panel < end; panel++) {
-        run_tiles(by, state->pointers, count, centers, panel, cold && panel == first, state->sums);
+        run_tiles(by, state->pointers, count, centers, panel, kind != LATER_GROUP && panel == first,
+                  state->sums);
         const panel_terms terms = centers->terms[panel];
-        add_contenders(by, state, pass_floor(by, state, count, &terms), panel, lower);
+        const bool home = kind == OWN_GROUP && centers->group_panels == 1; /* it always passes */
+        for (size_t i = 0; home && i < padded; i++)
+            state->passed[i] = (uint16_t)i;
+        add_contenders(by, state, home ? count : pass_floor(by, state, count, &terms), panel,
+                       lower);
     }
     for (size_t i = 0; i < padded; i++)
         state->codes[i] = bound_from_square(state->rest[i]);
@@ -182,11 +192,13 @@ KERNEL_INLINE void visit_group_by(precision by, sieve *state, size_t count, size
     state->work->estimates += count * (end - first) * PANEL;
 }
 
-static void visit_group(precision by, sieve *state, size_t count, size_t group, bool cold) {
+static void visit_group(precision by, sieve *state, size_t count, size_t group, visit kind) {
     if (by == BY_BYTES)
-        visit_group_by(BY_BYTES, state, count, group, cold);
+        visit_group_by(BY_BYTES, state, count, group, kind);
+    else if (by == BY_DOTS)
+        visit_group_by(BY_DOTS, state, count, group, kind);
     else
-        visit_group_by(BY_FLOATS, state, count, group, cold);
+        visit_group_by(BY_GAPS, state, count, group, kind);
 }
 
 /* A row's own group comes first: it tightens the reach, which spares most other groups. */
@@ -212,19 +224,20 @@ static void visit_own_groups(precision by, sieve *state, size_t count) {
         const size_t next_end = size_min(ends[group] + (size_t)TILE_ROWS, count);
         for (size_t i = ends[group]; by == BY_BYTES && i < next_end; i++)
             prefetch_bytes(state->rows + state->sorted[i] * state->row_size, state->row_size);
-        visit_group(by, state, members, group, true);
+        visit_group(by, state, members, group, OWN_GROUP);
     }
 }
 
 static void visit_open_groups(precision by, sieve *state, bool cold) {
     const panel_block *block = state->block;
     for (size_t i = 0; i < block->capacity; i++)
-        state->limits[i] = bound_limit(root_rounded_up(state->reach[i])) & state->live[by][i];
+        state->limits[i] =
+            bound_limit(root_rounded_up(state->reach[i])) & state->live[by == BY_GAPS][i];
     for (size_t group = 0; group < state->work->centers->groups; group++) {
         const size_t count = list_below(block->lower + group * block->capacity, state->limits,
                                         block->capacity, state->list);
         if (count)
-            visit_group(by, state, count, group, cold && group == 0);
+            visit_group(by, state, count, group, cold && group == 0 ? FIRST_GROUP : LATER_GROUP);
     }
 }
 
@@ -265,7 +278,7 @@ static void find_candidates(sieve *state) {
 /* Leaves each live row of this precision with its candidates. Returns how many rows there are. */
 static size_t sift_live_rows(precision by, sieve *state) {
     const panel_block *block = state->block;
-    const size_t count = list_set(state->live[by], block->capacity, state->listed);
+    const size_t count = list_set(state->live[by == BY_GAPS], block->capacity, state->listed);
     if (!count)
         return 0;
     prepare_rows(by, state, state->listed, count);
@@ -280,7 +293,7 @@ static size_t sift_live_rows(precision by, sieve *state) {
     const bool labelled = block->labels[0] != NO_CENTER;
     if (state->work->centers->groups == 1) {
         memcpy(state->list, state->listed, count * sizeof *state->list);
-        visit_group(by, state, count, 0, true);
+        visit_group(by, state, count, 0, OWN_GROUP);
     } else {
         if (labelled)
             visit_own_groups(by, state, count);

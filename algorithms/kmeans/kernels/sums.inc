@@ -56,33 +56,33 @@ KERNEL_INLINE void move_quad(quad value, const double *rounders, size_t first, s
 }
 
 /* `limbs` is the grid's common_limbs, as a constant. The row `ahead` is fetched along the way. */
-KERNEL_INLINE void move_row(const void *row, bool wide, size_t dim, const sum_grid *grid,
-                            size_t limbs, passage way, const char *ahead) {
+KERNEL_INLINE void move_row(row_ref row, size_t dim, const sum_grid *grid, size_t limbs,
+                            passage way, const char *ahead) {
     const double *rounders = grid->rounders;
     const size_t *starts = grid->first_limb;
     size_t q = 0;
     for (; limbs && q + 4 <= dim / QUAD; q += 4) {
-        prefetch_bytes(ahead + q * QUAD * (wide ? 8 : 4), wide ? 128 : 64);
+        prefetch_along(ahead, row.form, q * QUAD);
         UNROLLED for (size_t i = 0; i < 4; i++) {
-            move_quad(quad_at(row, wide, (q + i) * QUAD), rounders, (q + i) * limbs, limbs, way);
+            move_quad(quad_at(row, (q + i) * QUAD), rounders, (q + i) * limbs, limbs, way);
         }
     }
     for (; q * QUAD < dim; q++) {
-        __builtin_prefetch(ahead + q * QUAD * (wide ? 8 : 4));
-        move_quad(quad_up_to(row, wide, q * QUAD, dim), rounders, limbs ? q * limbs : starts[q],
+        prefetch_along(ahead, row.form, q * QUAD);
+        move_quad(quad_up_to(row, q * QUAD, dim), rounders, limbs ? q * limbs : starts[q],
                   limbs ? limbs : starts[q + 1] - starts[q], way);
     }
 }
 
-KERNEL_INLINE void move_weighted_row(const void *row, bool wide, size_t dim, double weight,
-                                     const sum_grid *grid, passage way, const char *ahead) {
+KERNEL_INLINE void move_weighted_row(row_ref row, size_t dim, double weight, const sum_grid *grid,
+                                     passage way, const char *ahead) {
     const size_t *starts = grid->first_limb, last = grid->quads;
     uint64_t bits;
     memcpy(&bits, &weight, sizeof bits);
     const bool exact = bits << 12 == 0 && weight >= 1; /* a power of two that cannot underflow */
     for (size_t q = 0; q < last; q++) {
-        __builtin_prefetch(ahead + q * QUAD * (wide ? 8 : 4));
-        const quad value = quad_up_to(row, wide, q * QUAD, dim);
+        prefetch_along(ahead, row.form, q * QUAD);
+        const quad value = quad_up_to(row, q * QUAD, dim);
         const size_t limbs = starts[q + 1] - starts[q];
         move_quad(value * weight, grid->rounders, starts[q], limbs, way);
         if (!exact)
@@ -93,56 +93,56 @@ KERNEL_INLINE void move_weighted_row(const void *row, bool wide, size_t dim, dou
               way);
 }
 
-KERNEL_INLINE void move_one(const row_reader *reader, bool wide, size_t dim, const sum_grid *grid,
-                            const double *weights, size_t row, passage way, const char *ahead) {
+KERNEL_INLINE void move_one(const row_reader *reader, row_form form, size_t dim,
+                            const sum_grid *grid, const double *weights, size_t row, passage way,
+                            const char *ahead) {
     if (way.ends & LEAVES)
         way.from[0]--;
     if (way.ends & JOINS)
         way.to[0]++;
-    const void *values = fetch_rows(reader, row, 1);
+    const row_ref values = fetch_rows(reader, form, row, 1);
     if (weights)
-        move_weighted_row(values, wide, dim, weights[row], grid, way, ahead);
+        move_weighted_row(values, dim, weights[row], grid, way, ahead);
     else if (grid->common_limbs == 1)
-        move_row(values, wide, dim, grid, 1, way, ahead);
+        move_row(values, dim, grid, 1, way, ahead);
     else if (grid->common_limbs == 2)
-        move_row(values, wide, dim, grid, 2, way, ahead);
+        move_row(values, dim, grid, 2, way, ahead);
     else
-        move_row(values, wide, dim, grid, 0, way, ahead);
+        move_row(values, dim, grid, 0, way, ahead);
 }
 
-KERNEL_INLINE void move_rows_as(bool wide, const row_reader *reader, const sum_grid *grid,
+KERNEL_INLINE void move_rows_as(row_form form, const row_reader *reader, const sum_grid *grid,
                                 const row_move *moves, size_t count, int64_t *sums) {
     const double *weights = reader->view->weights;
-    const char *stored = reader->view->matrix.data;
     const size_t lead = rows_ahead(reader), dim = reader->dim;
     for (size_t i = 0; i < count; i++) {
         const row_move move = moves[i];
-        const char *ahead = stored + moves[size_min(i + lead, count - 1)].row * reader->row_size;
+        const char *ahead = stored_row(reader, moves[size_min(i + lead, count - 1)].row);
         if (weights && weights[move.row] == 0)
             continue;
         int64_t *from = sums + (move.from == NO_CENTER ? 0 : (size_t)move.from * grid->width);
         int64_t *to = sums + (move.to == NO_CENTER ? 0 : (size_t)move.to * grid->width);
         if (move.from == NO_CENTER)
-            move_one(reader, wide, dim, grid, weights, move.row, (passage){from, to, JOINS}, ahead);
+            move_one(reader, form, dim, grid, weights, move.row, (passage){from, to, JOINS}, ahead);
         else if (move.to == NO_CENTER)
-            move_one(reader, wide, dim, grid, weights, move.row, (passage){from, to, LEAVES},
+            move_one(reader, form, dim, grid, weights, move.row, (passage){from, to, LEAVES},
                      ahead);
         else
-            move_one(reader, wide, dim, grid, weights, move.row,
+            move_one(reader, form, dim, grid, weights, move.row,
                      (passage){from, to, LEAVES | JOINS}, ahead);
     }
 }
 
 /* Rows of one quad and two limbs, where the loop above would cost more than its work. A batch is
  * gathered first, so that its cache misses overlap. */
-KERNEL_INLINE void move_short_rows(size_t dim, bool wide, const void *rows, const double *rounders,
-                                   const row_move *moves, size_t count, int64_t *sums) {
+KERNEL_INLINE void move_short_rows(size_t dim, row_form form, const row_reader *reader,
+                                   const double *rounders, const row_move *moves, size_t count,
+                                   int64_t *sums) {
     enum { BATCH = 64, LIMBS = 2, WIDTH = (LIMBS + 1) * QUAD };
     quad values[BATCH];
     for (; count; moves += size_min(BATCH, count), count -= size_min(BATCH, count)) {
         for (size_t i = 0; i < size_min(BATCH, count); i++)
-            values[i] =
-                quad_up_to((const char *)rows + moves[i].row * dim * (wide ? 8 : 4), wide, 0, dim);
+            values[i] = quad_up_to(fetch_rows(reader, form, moves[i].row, 1), 0, dim);
         for (size_t i = 0; i < size_min(BATCH, count); i++) {
             const row_move move = moves[i];
             if (move.to != NO_CENTER) {
@@ -159,29 +159,21 @@ KERNEL_INLINE void move_short_rows(size_t dim, bool wide, const void *rows, cons
     }
 }
 
-static __attribute__((noinline)) void move_short(const row_reader *reader, const sum_grid *grid,
-                                                 const row_move *moves, size_t count,
-                                                 int64_t *sums) {
+KERNEL_INLINE void move_short_in(row_form form, const row_reader *reader, const sum_grid *grid,
+                                 const row_move *moves, size_t count, int64_t *sums) {
     double rounders[2 * QUAD];
     memcpy(rounders, grid->rounders, sizeof rounders);
-    if (reader->wide)
-        WITH_SMALL_DIM(reader->dim, move_short_rows, true, reader->in_place, rounders, moves, count,
-                       sums);
-    else
-        WITH_SMALL_DIM(reader->dim, move_short_rows, false, reader->in_place, rounders, moves,
-                       count, sums);
+    WITH_SMALL_DIM(reader->dim, move_short_rows, form, reader, rounders, moves, count, sums);
 }
 
 static void move_rows(const row_view *view, const sum_grid *grid, const row_move *moves,
                       size_t count, int64_t *sums, void *spare) {
     const row_reader reader = reader_of(view, spare);
     const sum_grid local = *grid; /* the sums could alias the original */
-    if (grid->quads == 1 && grid->common_limbs == 2 && reader.in_place && !view->weights)
-        move_short(&reader, grid, moves, count, sums);
-    else if (reader.wide)
-        move_rows_as(true, &reader, &local, moves, count, sums);
+    if (reader.dim <= QUAD && grid->common_limbs == 2 && !view->weights)
+        WITH_FORM(reader.form, move_short_in, &reader, grid, moves, count, sums);
     else
-        move_rows_as(false, &reader, &local, moves, count, sums);
+        WITH_FORM(reader.form, move_rows_as, &reader, &local, moves, count, sums);
 }
 
 /* A limb's value, as its upper and lower 32 bits, which doubles hold exactly. */

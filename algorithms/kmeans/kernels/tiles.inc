@@ -1,13 +1,13 @@
-/* The register tile, TILE_ROWS rows by one panel. The 8-bit and the float32 filter share its loop.
+/* The register tile, TILE_ROWS rows by one panel. All precisions share its loop.
  */
-
-typedef enum precision { BY_BYTES, BY_FLOATS } precision;
 
 typedef v_int tile_sums[TILE_ROWS][PANEL_VECTORS];
 
 KERNEL_INLINE v_int tile_step(precision by, v_int sum, v_int row, v_int centers) {
     if (by == BY_BYTES)
         return v_dot(sum, row, centers);
+    if (by == BY_DOTS)
+        return (v_int)v_fma((v_float)row, (v_float)centers, (v_float)sum);
     const v_float gap = (v_float)row - (v_float)centers;
     return (v_int)v_fma(gap, gap, (v_float)sum);
 }
@@ -54,11 +54,10 @@ KERNEL_INLINE void byte_tile(const uint8_t *const rows[TILE_ROWS], const uint8_t
     }
 }
 
-/* Sums of squared differences. Unlike dot products, they do not cancel far from the origin. */
-KERNEL_INLINE void float_tile(const uint8_t *const rows[TILE_ROWS], size_t dim, const float *panel,
-                              tile_sums out) {
+KERNEL_INLINE void float_tile(precision by, const uint8_t *const rows[TILE_ROWS], size_t dim,
+                              const float *panel, tile_sums out) {
     tile_sums sums = {{{0}}};
-    tile_steps(BY_FLOATS, rows, 0, dim, (const uint8_t *)panel, sums);
+    tile_steps(by, rows, 0, dim, (const uint8_t *)panel, sums);
     UNROLLED for (size_t r = 0; r < TILE_ROWS; r++) {
         UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
             out[r][v] = sums[r][v];
@@ -73,11 +72,13 @@ static __attribute__((noinline)) void run_tiles(precision by, const uint8_t *con
                                                 size_t panel, bool cold,
                                                 v_int (*sums)[PANEL_VECTORS]) {
     const size_t dim = centers->dim, steps = code_size(dim) / STEP_BYTES;
-    if (by == BY_FLOATS) {
-        for (size_t i = 0; i < count; i += TILE_ROWS)
-            float_tile(rows + i, dim, centers->floats + panel * PANEL * dim, sums + i);
+    const float *floats = centers->floats + panel * PANEL * dim;
+    for (size_t i = 0; by == BY_DOTS && i < count; i += TILE_ROWS)
+        float_tile(BY_DOTS, rows + i, dim, floats, sums + i);
+    for (size_t i = 0; by == BY_GAPS && i < count; i += TILE_ROWS)
+        float_tile(BY_GAPS, rows + i, dim, floats, sums + i);
+    if (by != BY_BYTES)
         return;
-    }
     const uint8_t *codes = centers->codes + panel * centers->panel_bytes;
     if (SEGMENT_STEPS && steps <= SEGMENT_STEPS) /* lets the compiler drop the segment loop */
         for (size_t i = 0; i < count; i += TILE_ROWS)

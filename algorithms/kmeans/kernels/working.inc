@@ -16,16 +16,23 @@ KERNEL_INLINE float clamp_working(float value) {
     return value > -CLAMP ? value : -CLAMP;
 }
 
+KERNEL_INLINE void wide_to_working(row_form form, const working_frame *frame, row_ref row,
+                                   size_t count, float *restrict out) {
+    const double *restrict origin = frame->origin, scale = frame->scale;
+    row.form = form;
+    for (size_t j = 0; j < count; j++)
+        out[j] = clamp_working((float)((value_at(row, j) - origin[j]) * scale));
+}
+
 /* Each coordinate is within 2^-23 of the true one, relatively. */
-KERNEL_INLINE void to_working(const working_frame *frame, const void *values, bool wide,
-                              size_t count, float *restrict out) {
-    if (wide) {
-        const double *restrict doubles = values, *restrict origin = frame->origin;
-        const double scale = frame->scale;
-        for (size_t j = 0; j < count; j++)
-            out[j] = clamp_working((float)((doubles[j] - origin[j]) * scale));
+KERNEL_INLINE void to_working(const working_frame *frame, row_ref row, size_t count,
+                              float *restrict out) {
+    if (row.form == DOUBLES) {
+        wide_to_working(DOUBLES, frame, row, count, out);
+    } else if (row.form == SCALED_FLOATS) {
+        wide_to_working(SCALED_FLOATS, frame, row, count, out);
     } else {
-        const float *restrict floats = values, *restrict origin = frame->narrow_origin;
+        const float *restrict floats = row.values, *restrict origin = frame->narrow_origin;
         const float scale = (float)frame->scale;
         for (size_t j = 0; j < count; j++)
             out[j] = clamp_working((floats[j] - origin[j]) * scale);
@@ -36,29 +43,28 @@ KERNEL_INLINE size_t working_stride(size_t dim) {
     return size_round_up(dim, LANES);
 }
 
-/* One row or center, padded with zeros to whole vectors. The lanes of the result add up to at least
- * its squared length. */
-KERNEL_INLINE v_float to_padded_working(const working_frame *frame, const void *values, bool wide,
-                                        size_t dim, float *out) {
-    v_float squares = {0};
-    if (wide || dim < LANES) {
-        v_store(out + working_stride(dim) - LANES, squares);
-        to_working(frame, values, wide, dim, out);
-        for (size_t j = 0; j < dim; j += LANES)
-            squares = v_fma(v_load(out + j), v_load(out + j), squares);
-        return squares;
-    }
+/* One row or center, padded with zeros to whole vectors. */
+KERNEL_INLINE void to_padded_working(const working_frame *frame, row_ref row, size_t dim,
+                                     float *out) {
     if (dim % LANES)
-        v_store(out + working_stride(dim) - LANES, squares);
-    for (size_t done = 0; done < dim; done += LANES) {
-        const size_t j = size_min(done, dim - LANES); /* an overlap only overstates the squares */
-        const v_float gap = v_load((const float *)values + j) - v_load(frame->narrow_origin + j);
-        const v_float value =
-            v_max(v_min(gap * (float)frame->scale, v_splat(CLAMP)), v_splat(-CLAMP));
-        v_store(out + j, value);
-        squares = v_fma(value, value, squares);
+        v_store(out + working_stride(dim) - LANES, (v_float){0});
+    if (row.form != FLOATS || dim < LANES) {
+        to_working(frame, row, dim, out);
+        return;
     }
-    return squares;
+    for (size_t done = 0; done < dim; done += LANES) {
+        const size_t j = size_min(done, dim - LANES); /* the last vector may overlap */
+        const v_float gap =
+            v_load((const float *)row.values + j) - v_load(frame->narrow_origin + j);
+        v_store(out + j, v_max(v_min(gap * (float)frame->scale, v_splat(CLAMP)), v_splat(-CLAMP)));
+    }
+}
+
+KERNEL_INLINE float squared_length(const float *padded, size_t dim) {
+    v_float squares = {0};
+    for (size_t j = 0; j < dim; j += LANES)
+        squares = v_fma(v_load(padded + j), v_load(padded + j), squares);
+    return v_total(squares);
 }
 
 /* Let F be the float32 sum of squared differences between a row x and a center c, and D their true
@@ -79,4 +85,10 @@ KERNEL_INLINE float row_slack(float squared_length) {
 KERNEL_INLINE v_float float_error(v_float estimate, v_float slack, size_t dim) {
     const v_float absolute = slack * v_fma(v_root_above(estimate), v_splat(2), slack);
     return v_fma(estimate, v_splat(float_slack(dim)), absolute);
+}
+
+/* With S = |x|^2 + |c|^2, the float32 value of S - 2 x.c is off by at most dim 2^-24 S for the dot
+ * product, as much again for the squares, and 2^-20 S for entering the frame and the last sums. */
+KERNEL_INLINE float dot_slack(float square, size_t dim) {
+    return square * ((float)(dim + 16) * 0x1p-23f) + TINY * TINY;
 }

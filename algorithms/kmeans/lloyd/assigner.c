@@ -30,6 +30,10 @@ static size_t filter_scratch_offset(const assigner *self) {
            size_round_up((self->split_rows + 1) * sizeof(row_move), CACHE_LINE);
 }
 
+static size_t tree_nodes(const assigner *self) {
+    return box_families(self->split_rows) * FANOUT;
+}
+
 rondo_status assigner_init(assigner *self, const dataset *data, size_t k, const double *start,
                            int32_t *labels, const int32_t *barred, arena *memory,
                            rondo_error *err) {
@@ -47,14 +51,15 @@ rondo_status assigner_init(assigner *self, const dataset *data, size_t k, const 
     if (boxes) {
         self->scratch_size += data->kernel->box_scratch(0, data->dim, k);
         self->boxes.sorted = arena_alloc(memory, rows, sizeof(int32_t));
-        self->boxes.owners = arena_alloc(memory, rows / LEAF_ROWS, sizeof(int32_t));
+        self->boxes.owners =
+            arena_alloc(memory, rows / self->split_rows, tree_nodes(self) * sizeof(int32_t));
     } else {
         RONDO_TRY(center_set_arrange(centers, data, start, data->dim, err));
         self->scratch_size +=
             data->kernel->panel_scratch(self->split_rows, data->dim, centers->panels);
         self->upper = arena_alloc(memory, rows, sizeof(float));
         self->lower = arena_alloc(memory, rows, centers->groups * sizeof(uint16_t));
-        self->wants_floats = arena_alloc(memory, rows, 1);
+        self->wants_gaps = arena_alloc(memory, rows, 1);
     }
     return arena_check(memory, "the rows' bounds", err);
 }
@@ -86,10 +91,10 @@ void assigner_load_panel(const assigner *self, const void *center_file, size_t p
 
 static void assign_by_boxes(const assigner *self, const rondo_block *block, assignment *work) {
     const box_labels labels = {self->boxes.sorted + block->first,
-                               self->boxes.owners + block->first / LEAF_ROWS};
+                               self->boxes.owners + block->split * tree_nodes(self)};
     if (self->fresh) {
         memset(labels.sorted, NO_CENTER, block->count * sizeof *labels.sorted);
-        memset(labels.owners, NO_CENTER, box_nodes(block->count, 0) * sizeof *labels.owners);
+        memset(labels.owners, NO_CENTER, tree_nodes(self) * sizeof *labels.owners);
     }
     self->data->kernel->assign_boxes(work, &self->data->trees[block->split], &labels);
 }
@@ -99,14 +104,14 @@ static void assign_by_panels(const assigner *self, const rondo_block *block, ass
     const size_t first = block->first;
     if (self->fresh)
         memset(self->labels + first, NO_CENTER, block->count * sizeof *self->labels);
-    if (self->retry_bytes)
-        memset(self->wants_floats + first, 0, block->count);
+    if (self->retry_quick)
+        memset(self->wants_gaps + first, 0, block->count);
     panel_block rows = dataset_panel_block(data, block);
     rows.labels = self->labels + first;
     rows.barred = self->barred ? self->barred + first : NULL;
     rows.upper = self->upper + first;
     rows.lower = self->lower + first * self->centers.groups;
-    rows.wants_floats = self->wants_floats + first;
+    rows.wants_gaps = self->wants_gaps + first;
     data->kernel->assign_panels(work, &rows);
 }
 

@@ -13,11 +13,11 @@ typedef struct assigner {
     const int32_t *barred;
 
     bool fresh;       /**< The rows have no labels yet. The caller clears it after a round. */
-    bool retry_bytes; /**< Give 8 bits another chance at the rows that turned to float32. */
+    bool retry_quick; /**< Give the quick filter another chance at the rows that left it. */
 
     float *upper; /**< Panels. */
     uint16_t *lower;
-    uint8_t *wants_floats;
+    uint8_t *wants_gaps;
     box_labels boxes; /**< Boxes. */
 } assigner;
 

@@ -14,6 +14,9 @@ rondo_status center_set_init(center_set *centers, const dataset *data, filter_ki
     const size_t dim = data->dim, panels = size_ceil_div(k, PANEL);
     *centers =
         (center_set){.k = k, .dim = dim, .stride = size_round_up(dim, QUAD), .panels = panels};
+    centers->first_filter = filter == FILTER_BYTES  ? BY_BYTES
+                            : filter == FILTER_DOTS ? BY_DOTS
+                                                    : BY_GAPS;
     centers->group_panels = size_ceil_div(panels, most_groups);
     centers->groups = size_ceil_div(panels, centers->group_panels);
     centers->values = arena_alloc(memory, k * centers->stride, sizeof(double));

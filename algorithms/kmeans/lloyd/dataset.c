@@ -1,4 +1,4 @@
-/* The job that prepares a dataset: one pass surveys each split and encodes it while it is warm. */
+/* The job that prepares a dataset: one pass encodes and surveys each split. */
 #include "dataset.h"
 
 #include "frame.h"
@@ -103,6 +103,11 @@ static rondo_status prepare_split(rondo_task *task, const rondo_block *block) {
     const dataset *data = job->data;
     survey_partial *partial = task->partial;
     void *spare = task->scratch;
+    /* Encoding comes first because it has the work to hide the wait for memory. */
+    if (data->filter == FILTER_BYTES)
+        data->kernel->encode_rows(&data->view, &data->frame, block->first, block->count,
+                                  data->codes + block->first * code_size(data->dim),
+                                  data->terms + block->first, spare);
     start_partial(partial, data->dim);
     if (!data->kernel->survey(&data->view, block->first, block->count, partial->ranges, spare))
         return dataset_check_values(data, block->first, block->count, DBL_MAX, task->err);
@@ -110,10 +115,6 @@ static rondo_status prepare_split(rondo_task *task, const rondo_block *block) {
         survey_weights(data->view.weights + block->first, block->count,
                        &partial->ranges[data->dim]);
 
-    if (data->filter == FILTER_BYTES)
-        data->kernel->encode_rows(&data->view, &data->frame, block->first, block->count,
-                                  data->codes + block->first * code_size(data->dim),
-                                  data->terms + block->first, spare);
     if (data->filter == FILTER_BOXES)
         data->kernel->build_boxes(&data->view, &data->frame, job->cells, &data->trees[block->split],
                                   spare, (char *)spare + spare_size(data->dim));
@@ -137,17 +138,19 @@ static rondo_status keep_ranges(rondo_task *task, size_t reducer) {
     return RONDO_OK;
 }
 
-/* Boxes stop pruning as columns grow, while bounds pay more as centers do. */
+/* Boxes stop pruning as columns grow, while bounds pay more as centers do. For very few centers,
+ * rows across the lanes win even unpruned. In short rows, 8 bits save less in the tiles than their
+ * extra candidates cost. */
 static filter_kind choose_filter(size_t dim, size_t k) {
-    if (dim <= 4 || (dim <= BOX_MAX_DIM && k <= 128))
+    if (dim <= 4 || (dim <= BOX_MAX_DIM && k <= size_max((size_t)4096 >> dim, 5)))
         return FILTER_BOXES;
-    return dim > 32 && dim <= BYTES_MAX_DIM ? FILTER_BYTES : FILTER_FLOATS;
+    return dim <= 8 ? FILTER_FLOATS : dim > 64 && dim <= BYTES_MAX_DIM ? FILTER_BYTES : FILTER_DOTS;
 }
 
-/* Longer splits make tighter boxes; enough of them keep the threads level. */
+/* Longer splits make tighter boxes, where boxes prune; enough of them keep the threads level. */
 static void allocate_trees(dataset *data) {
-    const size_t rows =
-        size_clamp(size_round_up(data->rows / 16, (size_t)LEAF_ROWS * FANOUT), 4096, BOX_MAX_ROWS);
+    const size_t rows = size_clamp(size_round_up(data->rows / 16, (size_t)LEAF_ROWS * FANOUT), 4096,
+                                   data->dim <= 8 ? BOX_MAX_ROWS : 4096);
     const size_t trees = size_ceil_div(data->rows, rows), dim = data->dim;
     const size_t tree_floats = box_families(rows) * family_floats(dim);
     arena *memory = &data->memory;

@@ -16,8 +16,9 @@
 typedef enum filter_kind {
     FILTER_AUTO,
     FILTER_BOXES,  /**< Few dimensions: sorted boxes, rows across the lanes. */
-    FILTER_BYTES,  /**< Panels in 8 bits, and in float32 for the rows that need it. */
-    FILTER_FLOATS, /**< Panels in float32 alone. */
+    FILTER_BYTES,  /**< Panels, starting BY_BYTES. */
+    FILTER_DOTS,   /**< Panels, starting BY_DOTS. */
+    FILTER_FLOATS, /**< Panels, BY_GAPS alone. */
 } filter_kind;
 
 /** Names a row in messages, as rondo_points_locate does. */

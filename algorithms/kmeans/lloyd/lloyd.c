@@ -130,7 +130,7 @@ static rondo_status accept_update(lloyd *run, rondo_kmeans_round *report, rondo_
 
 static void plan_next_round(lloyd *run) {
     run->updating = (size_t)run->state.iterations < run->rules->max_iter;
-    run->rows.retry_bytes = is_power_of_two(run->state.iterations);
+    run->rows.retry_quick = is_power_of_two(run->state.iterations);
 }
 
 static rondo_status decide(void *context, rondo_round *round, rondo_error *err) {

@@ -15,8 +15,8 @@ static rondo_job scan_job(const dataset *data, void *context) {
     };
 }
 
-static const double *scan_split(const dataset *data, const clustering *clusters, rondo_task *task,
-                                const rondo_block *block) {
+static double *scan_split(const dataset *data, const clustering *clusters, rondo_task *task,
+                          const rondo_block *block) {
     double *distances = (double *)((char *)task->scratch + spare_size(data->view.matrix.dim));
     data->kernel->distances(&data->view, block->first, block->count,
                             clusters->labels + block->first, clusters->centers, clusters->stride,
@@ -28,11 +28,6 @@ static const double *scan_split(const dataset *data, const clustering *clusters,
 
 enum { CLUSTERS_PER_REDUCER = 256 };
 
-typedef struct cluster_total {
-    int64_t size;
-    exact_sum error, weight;
-} cluster_total;
-
 typedef struct inertia_job {
     const dataset *data;
     const clustering *clusters;
@@ -43,21 +38,19 @@ typedef struct inertia_job {
 
 static rondo_status add_errors(rondo_task *task, const rondo_block *block) {
     const inertia_job *job = task->context;
-    const double *distances = scan_split(job->data, job->clusters, task, block);
-    const double *weights = job->data->view.weights;
     const clustering *clusters = job->clusters;
+    double *errors = scan_split(job->data, clusters, task, block);
+    if (job->out->distances)
+        memcpy(job->out->distances + block->first, errors, block->count * sizeof *errors);
+    const double *weights = job->data->view.weights;
     const int32_t *labels = (clusters->owners ? clusters->owners : clusters->labels) + block->first;
     cluster_total *totals = task->partial;
-    for (size_t i = 0, count = block->count; i < count; i++) {
-        cluster_total *total = &totals[labels[i]];
-        total->size++;
-        exact_sum_add(&total->error,
-                      weights ? weights[block->first + i] * distances[i] : distances[i]);
+    for (size_t i = 0; weights && i < block->count; i++) {
+        errors[i] *= weights[block->first + i];
+        if (job->out->weights)
+            exact_sum_add(&totals[labels[i]].weight, weights[block->first + i]);
     }
-    for (size_t i = 0; weights && job->out->weights && i < block->count; i++)
-        exact_sum_add(&totals[labels[i]].weight, weights[block->first + i]);
-    if (job->out->distances)
-        memcpy(job->out->distances + block->first, distances, block->count * sizeof *distances);
+    job->data->kernel->total_errors(errors, labels, block->count, clusters->k, totals);
     return RONDO_OK;
 }
 

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const hdf5_format model_format = {"rondo kmeans model", 2};
+static const hdf5_format model_format = {"rondo kmeans model", 1};
 
 enum { METRIC_SIZE = 16, LONGEST_NAME = 4096, FIELDS = 9 };
 
