@@ -15,7 +15,8 @@ MUTANTS = [
     ("half the 8-bit angle", "kernels/codes.inc", "* 1.004f", "* 0.5f"),
     ("half the panel floor's error", "kernels/intervals.inc", "height + height", "height"),
     ("16-bit sums that overflow", "kernels/codes.inc", "LENGTH 178.0f", "LENGTH 356.0f"),
-    ("no float32 error", "kernels/working.inc", "return v_fma(estimate,", "return 0 * v_fma(estimate,"),
+    ("no float32 error", "kernels/working.inc", "v_fma(estimate,", "0 * v_fma(estimate,"),
+    ("no dot product error", "kernels/working.inc", "return square * (", "return 0 * square * ("),
     ("half a box's width", "kernels/box_assign.inc", "- 2 * sway", "- sway"),
     ("half the drift", "lloyd/assigner.c", "(1 + 0x1p-20f)", "0.5f"),
     ("a limb too few", "lloyd/sum_grid.c", "- fraction_bits,", "- fraction_bits / 2,"),
@@ -34,7 +35,9 @@ def main(folder: Path) -> int:
     for part in ("engine", "io", "algorithms", "tests/oracle", "tests/cross"):
         shutil.copytree(ROOT / part, folder / part, dirs_exist_ok=True, copy_function=shutil.copy)
     configure = ["cmake", "-S", folder / "tests/cross", "-B", folder / "build"]
-    subprocess.run([*configure, "-DCMAKE_C_FLAGS_RELEASE=-O1"], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [*configure, "-DCMAKE_C_FLAGS_RELEASE=-O1"], check=True, stdout=subprocess.DEVNULL
+    )
     print("as it stands")
     faults = not agrees(folder)
     for name, file, sound, weakened in MUTANTS:

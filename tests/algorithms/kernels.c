@@ -19,7 +19,7 @@ Test(kernels, those_of_this_cpu_equal_the_reference) {
     size_t count = 0;
     while ((kernels[count] = kernel_at(count)))
         count++;
-    cr_assert_str_eq(kernels[count - 1]->name, "portable");
+    cr_assert(count && kernels[count - 1] == kernel_find("portable"));
     expect_agreement(&(trial_plan){kernels, count, THREADS, RONDO_COUNT(THREADS)});
 }
 

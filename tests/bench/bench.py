@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Callable
 from functools import partial
 
+import default_fit
+import large_k
 import limits
 import rounds
 
@@ -13,6 +15,12 @@ SUITES: dict[str, tuple[str, Callable[[], None]]] = {
     "hostile": ("20 rounds on data that defeats filters", partial(rounds.compare, rounds.HOSTILE)),
     "shapes": ("20 rounds on other widths, types and k", partial(rounds.compare, rounds.OTHER)),
     "threads": ("20 rounds on one thread and on two", rounds.threads),
+    "cosine": ("20 rounds with each metric", rounds.metrics),
+    "default": ("the default fit, beside scikit-learn's", default_fit.compare),
+    "bkmeans": ("the default fit, beside bkmeans", default_fit.beside_bkmeans),
+    "truth": ("true clusters found, on the sets of Fränti", default_fit.true_clusters),
+    "large-k": ("time to reach each peer mode's inertia", large_k.compare),
+    "recall": ("an IVF index on our centers, and on faiss's", large_k.recall),
     "limits": ("size limits, beside k-means-constrained", limits.compare),
 }
 

@@ -1,4 +1,4 @@
-"""Large k: the time to reach each peer mode's inertia, and the recall of an index on our centers."""
+"""Large k: the time to reach each peer mode's inertia, and an index's recall on our centers."""
 
 import tempfile
 from pathlib import Path
@@ -59,4 +59,4 @@ def recall() -> None:
             found = index.search(queries, 10)[1]
             hits = (found[:, :, None] == truth[:, None, :]).any(axis=2).mean()
             scanned = faiss.cvar.indexIVF_stats.ndis / len(queries)
-            print(f"  {name:14} nprobe {index.nprobe:3}: recall {hits:.4f}, {scanned:.0f} rows read")
+            print(f"  {name:14} nprobe {index.nprobe:3}: recall {hits:.4f}, {scanned:.0f} rows")

@@ -64,3 +64,12 @@ def threads() -> None:
         one, two = (rondo(workload(name), k, *TWENTY_ROUNDS, "--threads", n) for n in (1, 2))
         gain = one.seconds / two.seconds
         print(f"{name}, k = {k}: {one.seconds:.3f} s, then {two.seconds:.3f} s: {gain:.2f}x")
+
+
+def metrics() -> None:
+    for name, k in MAIN[1:]:
+        plain, cosine = (
+            rondo(workload(name), k, *TWENTY_ROUNDS, "--metric", metric).seconds
+            for metric in ("euclidean", "cosine")
+        )
+        print(f"{name}, k = {k}: {plain:.3f} s, cosine {cosine:.3f} s: {cosine / plain:.2f}x")

@@ -48,7 +48,7 @@ double next_normal(uint64_t *state) {
 }
 
 static size_t pick(uint64_t *state, size_t count) {
-    return next_bits(state) % count;
+    return count ? next_bits(state) % count : 0;
 }
 
 /* The same for the same arguments. */

@@ -80,7 +80,7 @@ static __attribute__((noinline)) void run_tiles(precision by, const uint8_t *con
     if (by != BY_BYTES)
         return;
     const uint8_t *codes = centers->codes + panel * centers->panel_bytes;
-    if (SEGMENT_STEPS && steps <= SEGMENT_STEPS) /* lets the compiler drop the segment loop */
+    if (steps <= SEGMENT_STEPS) /* lets the compiler drop the segment loop */
         for (size_t i = 0; i < count; i += TILE_ROWS)
             byte_tile(rows + i, NULL, steps, codes, sums + i);
     else
