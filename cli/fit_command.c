@@ -53,8 +53,8 @@ static rondo_status read_earlier_model(fit_state *state, rondo_error *err) {
 
 static rondo_status read_start(fit_state *state, rondo_error *err) {
     fit_arguments *arguments = &state->arguments;
-    RONDO_TRY(rondo_kmeans_start_read(state->engine, arguments->init, state->points,
-                                      &arguments->read, &state->start, err));
+    RONDO_TRY(
+        rondo_kmeans_start_read(state->engine, arguments->init, state->points, &state->start, err));
     arguments->fit.start = rondo_kmeans_start_points(state->start);
     if (arguments->fit.k == 0)
         arguments->fit.k = rondo_points_matrix(arguments->fit.start)->rows;

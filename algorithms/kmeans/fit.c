@@ -122,7 +122,12 @@ static rondo_status refine(fit *self, const workplace *place, outcome *end, rond
     }
     const bool sampled = options->batch_size || self->fitted != &self->all;
     if (sampled || is_limited(options))
-        RONDO_TRY(label_all(self, sampled ? 0 : options->max_iter, end, err));
+        RONDO_TRY(label_all(self, options->max_iter, end, err));
+    if (sampled && !is_limited(options) && options->max_iter &&
+        self->measured.occupied < options->k)
+        RONDO_TRY(lloyd_improve(&self->all, options->k, self->centers,
+                                &(lloyd_rules){options->max_iter, .repair_only = true},
+                                self->result->labels, &self->measured, err));
     end->inertia = self->measured.inertia;
     return RONDO_OK;
 }
@@ -243,6 +248,9 @@ static rondo_status run_fit(fit *self, arena *memory, rondo_error *err) {
     self->centers = options->restarts > 1 ? arena_alloc(memory, values, sizeof *best) : best;
     RONDO_TRY(arena_check(memory, "the result", err));
     RONDO_TRY(run_restarts(self, err));
+    if (self->measured.inertia == 0)
+        RONDO_TRY(measure_confirm_zero(&self->all,
+                                       &(clustering){k, result->dim, best, result->labels}, err));
     fill_result(self);
     return RONDO_OK;
 }

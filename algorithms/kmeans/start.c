@@ -62,7 +62,9 @@ static rondo_status seed_and_search(const workplace *place, const rondo_kmeans_o
                                     rondo_kmeans_init init, int64_t cycles, double *centers,
                                     rondo_error *err) {
     const size_t k = options->k, rows = place->data->rows;
-    const size_t sample_size = size_max(256 * k, size_clamp(rows / 64, 4096, 65536));
+    /* More rows to a center overfit less, which matters once there are many centers. */
+    const size_t per_center = k < 32 ? 256 : size_clamp(rows / 4 / k, 256, 1024);
+    const size_t sample_size = size_max(per_center * k, size_clamp(rows / 64, 4096, 65536));
     if (rows <= 2 * sample_size) {
         RONDO_TRY(seed(place, options, init, centers, err));
         return search_swaps(place, k, cycles, rows, centers, err);

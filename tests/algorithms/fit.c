@@ -110,7 +110,7 @@ Test(fit, every_option_gives_the_same_bits_on_any_kernel_and_thread_count) {
         rondo_kmeans_result_free(first);
         free((void *)rows.data);
     }
-    cr_expect_eq(hash, UINT64_C(0x780a86046623f6de), "the inertias hash to 0x%016lx", hash);
+    cr_expect_eq(hash, UINT64_C(0x34297f4b2f2cf522), "the inertias hash to 0x%016lx", hash);
 }
 
 Test(fit, samples_and_batches_land_near_the_full_fit_and_count_all_rows) {
@@ -126,6 +126,47 @@ Test(fit, samples_and_batches_land_near_the_full_fit_and_count_all_rows) {
     }
     rondo_kmeans_result_free(full);
     free((void *)rows.data);
+}
+
+Test(fit, a_sample_leaves_no_cluster_empty) {
+    static double values[5020];
+    for (size_t i = 0; i < 20; i++)
+        values[250 * i] = (double)(i + 1);
+    for (int batched = 0; batched < 2; batched++) {
+        rondo_kmeans_options options = rondo_kmeans_defaults(5);
+        options.init = RONDO_INIT_FIRST;
+        *(batched ? &options.batch_size : &options.fit_sample) = 10;
+        rondo_kmeans_result *result = must_fit(COLUMN(values), options, NULL);
+        for (size_t center = 0; center < 5; center++)
+            cr_expect_gt(result->sizes[center], 0);
+        rondo_kmeans_result_free(result);
+    }
+}
+
+Test(fit, batches_draw_by_weight_and_forget_a_far_start) {
+    static double values[20000], weights[20000];
+    values[7] = values[19000] = 3;
+    weights[7] = weights[19000] = 1;
+    rondo_kmeans_options options = rondo_kmeans_defaults(1);
+    options.weights = weights;
+    options.batch_size = 1024;
+    rondo_kmeans_result *result = must_fit(COLUMN(values), options, (double[]){1e20});
+    cr_expect_eq(result->centers[0], 3);
+    rondo_kmeans_result_free(result);
+}
+
+Test(fit, size_limits_move_the_centers_of_a_sampled_fit_too) {
+    double values[500];
+    for (size_t i = 0; i < 500; i++)
+        values[i] = (i < 400 ? 0 : 100) + (double)(i % 10);
+    rondo_kmeans_options options = rondo_kmeans_defaults(2);
+    options.max_size = 250;
+    rondo_kmeans_result *full = must_fit(COLUMN(values), options, NULL);
+    options.fit_sample = 100;
+    rondo_kmeans_result *sampled = must_fit(COLUMN(values), options, NULL);
+    cr_expect_float_eq(sampled->inertia, full->inertia, full->inertia * 1e-9);
+    rondo_kmeans_result_free(full);
+    rondo_kmeans_result_free(sampled);
 }
 
 Test(fit, two_levels_come_near_kmeans_pp) {

@@ -143,6 +143,8 @@ Test(lloyd, bad_values_are_refused_with_their_place) {
     expect_refusal(COLUMN(((double[]){1e-200, 2e-200})), options, NULL, RONDO_EDATA, "underflow");
     expect_refusal((rondo_matrix){(double[]){7, 1e-200, 7, 2e-200}, 2, 2, RONDO_FLOAT64}, options,
                    NULL, RONDO_EDATA, "underflow");
+    expect_refusal(COLUMN(((double[]){0, 1e-200, 1})), from_first(3), NULL, RONDO_EDATA,
+                   "underflow");
     expect_refusal(COLUMN(((double[]){1, 2})), options, (double[]){0, NAN}, RONDO_EDATA, "NaN");
     expect_refusal(COLUMN(((double[]){1})), options, NULL, RONDO_EDATA, "only 1 row");
 }

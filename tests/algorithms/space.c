@@ -48,6 +48,9 @@ Test(space, bad_weights_are_refused) {
     expect_refusal(COLUMN(ROWS), options, NULL, RONDO_EDATA, "row 2: the weight is -1");
     options.weights = (double[]){1, 1, NAN};
     expect_refusal(COLUMN(ROWS), options, NULL, RONDO_EDATA, "row 3");
+    options.weights = (double[]){1e-60, 1e-60, 1e-60};
+    expect_refusal(COLUMN(((double[]){0, 1e-136, 1e-135})), options, NULL, RONDO_EDATA,
+                   "underflow");
     options.weights = (double[]){0, 0, 0};
     expect_refusal(COLUMN(ROWS), options, NULL, RONDO_EDATA, "every weight is 0");
     options.weights = (double[]){0, 1, 0};

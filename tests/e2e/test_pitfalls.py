@@ -110,3 +110,10 @@ def test_size_limits_hold_or_are_refused():
         done = kmeans("points.npy -k 4 --quiet", impossible, status=None)
         assert done.returncode in (1, 2)
         assert "500" in done.stderr
+
+
+def test_starting_centers_with_a_header_go_by_name():
+    Path("rows.csv").write_text("a,b,w\n1.5,100.5,1\n2.5,300.5,2\n")
+    Path("start.csv").write_text("b,w,a\n200.5,7,3.5\n")
+    kmeans("rows.csv --weights w --init start.csv --max-iter 0 -o out")
+    assert np.load("out/centers.npy").tolist() == [[3.5, 200.5]]

@@ -7,7 +7,7 @@
 #include <rondo/error.h>
 
 /** A hash of the reference's answers to all cases. It holds on every machine. */
-#define GOLDEN_HASH UINT64_C(0x75f234cefff8a4d3)
+#define GOLDEN_HASH UINT64_C(0x0a8c258af6d3f77e)
 
 typedef struct trial_plan {
     const kernel_ops *const *kernels;

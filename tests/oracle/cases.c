@@ -71,9 +71,11 @@ static double draw_value(kind shape, size_t seed, size_t group, size_t column, b
     case OFFSET:
         return blob + (wide ? 1e13 : 1e6);
     case HUGE_VALUES:
-        return blob * (wide && seed % 2 ? 1e140 : 1e30);
+        if (seed / KINDS % 3 == 0)
+            return copysign(FLT_MAX, blob + 1) * (1 - next_uniform(state) / 4);
+        return blob * (wide && seed / KINDS % 2 ? 1e140 : 1e30);
     case TINY_VALUES:
-        return blob * (wide && seed % 2 ? 1e-130 : 1e-30);
+        return blob * (wide && seed / KINDS % 2 ? 1e-130 : 1e-30);
     case DOMINANT:
         return column ? blob : blob * 1e6;
     case FAR_GROUPS:

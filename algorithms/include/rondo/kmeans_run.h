@@ -10,11 +10,12 @@
 typedef struct rondo_kmeans_start rondo_kmeans_start;
 
 /** Read centers from a model (a result folder or its model.h5) or from any point file.
- * @param points  Those to be fitted. If they and a model have names, the columns go by name.
- * @param options How those points were read; applied to a file of another width. May be NULL. */
-RONDO_API RONDO_NODISCARD rondo_status rondo_kmeans_start_read(
-    rondo_engine *engine, const char *path, const rondo_points *points,
-    const rondo_read_options *options, rondo_kmeans_start **start, rondo_error *err);
+ * @param points  Those to be fitted. If they and the file have names, the columns go by name. */
+RONDO_API RONDO_NODISCARD rondo_status rondo_kmeans_start_read(rondo_engine *engine,
+                                                               const char *path,
+                                                               const rondo_points *points,
+                                                               rondo_kmeans_start **start,
+                                                               rondo_error *err);
 
 /** The centers, for the fit's `start`. */
 RONDO_API const rondo_points *rondo_kmeans_start_points(const rondo_kmeans_start *start);

@@ -24,6 +24,11 @@ static size_t most_groups(const dataset *data) {
     return size_max((size_t)fitting, data->dim < 32 ? 64 : 8);
 }
 
+/* Under ties every panel contends for every row of a block. This keeps that near 20 MB. */
+static size_t most_block_rows(size_t k) {
+    return size_max(((size_t)1 << 22) / k / 64 * 64, 64);
+}
+
 /* Scratch is the kernel's spare, then the moves, then the filter's own. */
 static size_t filter_scratch_offset(const assigner *self) {
     return spare_size(self->data->dim) +
@@ -42,7 +47,8 @@ rondo_status assigner_init(assigner *self, const dataset *data, size_t k, const 
     const bool boxes = filter == FILTER_BOXES;
     *self = (assigner){.data = data, .filter = filter, .barred = barred, .fresh = true};
     self->labels = labels;
-    self->split_rows = boxes ? data->tree_rows : dataset_block_rows(data);
+    self->split_rows =
+        boxes ? data->tree_rows : size_min(dataset_block_rows(data), most_block_rows(k));
     self->scratch_size = filter_scratch_offset(self);
     center_set *centers = &self->centers;
     RONDO_TRY(center_set_init(centers, data, filter, k, most_groups(data), memory, err));
@@ -107,6 +113,7 @@ static void assign_by_panels(const assigner *self, const rondo_block *block, ass
     if (self->retry_quick)
         memset(self->wants_gaps + first, 0, block->count);
     panel_block rows = dataset_panel_block(data, block);
+    rows.capacity = self->split_rows;
     rows.labels = self->labels + first;
     rows.barred = self->barred ? self->barred + first : NULL;
     rows.upper = self->upper + first;

@@ -73,7 +73,8 @@ static rondo_status check_range(const dataset *data, rondo_error *err) {
     }
     if (largest > dataset_value_limit(data))
         return dataset_check_values(data, 0, data->rows, dataset_value_limit(data), err);
-    if (spread > 0 && spread < LEAST_SPREAD && !data->near_rows_allowed)
+    const double heaviest = data->view.weights ? fmin(data->ranges[data->dim].high, 1) : 1;
+    if (spread > 0 && spread * sqrt(heaviest) < LEAST_SPREAD && !data->near_rows_allowed)
         return rondo_fail(err, RONDO_EDATA,
                           "the rows differ by at most %g: squared distances would underflow "
                           "float64; rescale the values",

@@ -103,7 +103,9 @@ rondo_status frame_choose(dataset *data, cell_grid *cells, rondo_error *err) {
     find_origin(data, sample, count, frame->origin);
     frame->scale = find_scale(sample, count, wide);
     for (size_t j = 0; j < span; j++) {
-        frame->narrow_origin[j] = (float)frame->origin[j % dim];
+        /* Subtracting a larger one from a float could overflow where the true result is small. */
+        const double origin = frame->origin[j % dim];
+        frame->narrow_origin[j] = fabs(origin) < 0x1p102 ? (float)origin : 0;
         frame->origin[j] = wide ? frame->origin[j % dim] : frame->narrow_origin[j];
     }
     if (cells)

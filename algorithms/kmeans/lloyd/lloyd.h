@@ -30,6 +30,7 @@ typedef struct lloyd_rules {
     rondo_status (*observe)(void *context, const lloyd *run, const rondo_kmeans_round *report,
                             const rondo_round *round, rondo_error *err);
     void *context;
+    bool repair_only; /**< Move no center but those of empty clusters. */
 } lloyd_rules;
 
 struct lloyd {

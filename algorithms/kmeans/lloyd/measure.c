@@ -2,6 +2,7 @@
 
 #include "exact_sum.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -93,6 +94,32 @@ rondo_status measure_clusters(const dataset *data, const clustering *clusters, m
     out->occupied = (size_t)totals->size;
     free(totals);
     return status;
+}
+
+static rondo_status compare_with_centers(rondo_task *task, const rondo_block *block) {
+    const inertia_job *job = task->context;
+    const dataset *data = job->data;
+    double *values = task->scratch;
+    for (size_t row = block->first; row < block->first + block->count; row++) {
+        const double *center =
+            job->clusters->centers + (size_t)job->clusters->labels[row] * job->clusters->stride;
+        data->kernel->read_row(&data->view, row, values);
+        for (size_t j = 0; j < data->dim && dataset_weight(data, row) > 0; j++)
+            if (values[j] != center[j])
+                return rondo_fail(task->err, RONDO_EDATA,
+                                  "%s differs from its center by only %g: squared distances "
+                                  "underflow float64; rescale the values",
+                                  dataset_place(data, row).text, fabs(values[j] - center[j]));
+    }
+    return RONDO_OK;
+}
+
+rondo_status measure_confirm_zero(const dataset *data, const clustering *clusters,
+                                  rondo_error *err) {
+    inertia_job state = {data, clusters};
+    rondo_job job = scan_job(data, &state);
+    job.map = compare_with_centers;
+    return rondo_run(data->engine, &job, err);
 }
 
 /* ---- The farthest rows ---- */

@@ -26,6 +26,11 @@ typedef struct measurement {
 RONDO_NODISCARD rondo_status measure_clusters(const dataset *data, const clustering *clusters,
                                               measurement *out, rondo_error *err);
 
+/** For an inertia of 0: refuse the input if a row with weight is not its center, bit for bit,
+ * since its distance must then have underflowed. */
+RONDO_NODISCARD rondo_status measure_confirm_zero(const dataset *data, const clustering *clusters,
+                                                  rondo_error *err);
+
 /** The rows farthest from their centers, farthest first: no two equal, none at distance 0 or of
  * weight 0. Of equally far rows, the smaller by its values comes first.
  * @param count In: how many are wanted. Out: how many there are. */

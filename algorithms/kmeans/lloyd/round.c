@@ -97,12 +97,14 @@ static rondo_status update_centers(rondo_task *task, size_t reducer) {
         add_folded(task, first, end, changed);
 
     void *file = rondo_cache_get(task->cache, CENTERS_FILE, NULL);
+    const bool frozen = run->rules && run->rules->repair_only;
     double *mean = task->scratch;
     int64_t occupied = 0;
     for (size_t center = first; center < end; center++) {
         const int64_t *sum = run->sums + center * data->grid.width;
         occupied += sum[0] != 0;
-        const double weight = changed[center - first] ? means_finish(data, sum, mean) : 0;
+        const double weight =
+            changed[center - first] && !frozen ? means_finish(data, sum, mean) : 0;
         if (weight == 0)
             continue;
         const double *old = center_values(&run->rows.centers, center);

@@ -11,17 +11,18 @@ struct rondo_kmeans_start {
     arena memory;
 };
 
-static rondo_status read_point_file(rondo_engine *engine, const char *path, size_t dim,
-                                    const rondo_read_options *options, rondo_points **points,
+/* Bare centers are taken as they stand. A file that names its columns, or has more of them, gives
+ * the features as the input did. */
+static rondo_status read_point_file(rondo_engine *engine, const char *path,
+                                    const rondo_columns *columns, rondo_points **points,
                                     rondo_error *err) {
-    const rondo_status status = rondo_points_read(engine, &path, 1, NULL, points, err);
-    const bool fits = status == RONDO_OK && rondo_points_matrix(*points)->dim == dim;
-    if (fits || !options || !(options->columns || options->id))
-        return status;
-    rondo_points_free(*points);
-    *points = NULL;
-    const rondo_read_options features = {.columns = options->columns, .id = options->id};
-    return rondo_points_read(engine, &path, 1, &features, points, err);
+    if (rondo_points_read(engine, &path, 1, NULL, points, err) == RONDO_OK) {
+        const rondo_columns *found = rondo_points_columns(*points);
+        if (found->dim == columns->dim && !(found->names && columns->names))
+            return RONDO_OK;
+        rondo_points_free(*points);
+    }
+    return rondo_points_read(engine, &path, 1, &(rondo_read_options){.like = columns}, points, err);
 }
 
 /* The search starts at the column's own place, where it usually is. */
@@ -63,15 +64,15 @@ static rondo_status read_model(const char *path, const rondo_columns *columns,
 }
 
 rondo_status rondo_kmeans_start_read(rondo_engine *engine, const char *path,
-                                     const rondo_points *points, const rondo_read_options *options,
-                                     rondo_kmeans_start **start, rondo_error *err) {
+                                     const rondo_points *points, rondo_kmeans_start **start,
+                                     rondo_error *err) {
     if (!(*start = calloc(1, sizeof **start)))
         return rondo_fail(err, RONDO_ENOMEM, "no memory for the starting centers");
     const rondo_columns *columns = rondo_points_columns(points);
     const rondo_status status =
         rondo_kmeans_is_saved(path)
             ? read_model(path, columns, *start, err)
-            : read_point_file(engine, path, columns->dim, options, &(*start)->points, err);
+            : read_point_file(engine, path, columns, &(*start)->points, err);
     if (status != RONDO_OK) {
         rondo_kmeans_start_free(*start);
         *start = NULL;

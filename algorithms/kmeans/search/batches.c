@@ -4,6 +4,7 @@
 #include "../lloyd/means.h"
 #include "../seeding/sample.h"
 
+#include <gsl/gsl_interp.h>
 #include <math.h>
 #include <string.h>
 
@@ -16,7 +17,8 @@ typedef struct batching {
     double *centers, *means, *seen; /* seen: the weight that each center has had */
     uint32_t *rows;
     int32_t *labels;
-    double *weights; /* in this batch */
+    double *weights;       /* in this batch */
+    double *weight_before; /* each row, and past the last; NULL without weights */
 } batching;
 
 /* Returns CHANGE, by this batch's weights. */
@@ -30,7 +32,7 @@ static double blend(const batching *self) {
         self->seen[c] += self->weights[c];
         const double share = self->weights[c] / self->seen[c];
         for (size_t j = 0; j < data->dim; j++)
-            mean[j] = center[j] + (mean[j] - center[j]) * share;
+            mean[j] = share == 1 ? mean[j] : center[j] + (mean[j] - center[j]) * share;
         if (data->spherical && !means_normalize(data, mean))
             continue;
         change += self->weights[c] * data->kernel->distance(mean, center, data->dim);
@@ -39,15 +41,25 @@ static double blend(const batching *self) {
     return change;
 }
 
+/* As likely as its weight makes it, so that the rows of a batch all count the same. */
+static uint32_t draw_row(const batching *self) {
+    const size_t rows = self->place->data->rows;
+    if (!self->weight_before)
+        return (uint32_t)chance_below(self->place->luck, rows);
+    const double share = (double)(chance_bits(self->place->luck) >> 11) * 0x1p-53;
+    return (uint32_t)gsl_interp_bsearch(self->weight_before, share * self->weight_before[rows], 0,
+                                        rows);
+}
+
 static rondo_status take_batch(const batching *self, rondo_kmeans_round *report, rondo_error *err) {
-    const dataset *data = self->place->data;
+    dataset unweighted = *self->place->data;
+    unweighted.view.weights = NULL;
     for (size_t i = 0; i < self->size; i++)
-        do
-            self->rows[i] = (uint32_t)chance_below(self->place->luck, data->rows);
-        while (dataset_weight(data, self->rows[i]) == 0);
+        self->rows[i] = draw_row(self);
     dataset batch;
     lloyd run = {0};
-    rondo_status status = sample_rows(data, self->rows, self->size, NULL, self->k, &batch, err);
+    rondo_status status =
+        sample_rows(&unweighted, self->rows, self->size, NULL, self->k, &batch, err);
     batch.spherical = false; /* the blend is normalized, not the batch's mean */
     if (status == RONDO_OK)
         status = lloyd_open(&run, &batch, self->k, self->centers, self->labels, err);
@@ -82,6 +94,11 @@ rondo_status search_batches(const workplace *place, const rondo_kmeans_options *
                      .labels = arena_alloc(&memory, size, sizeof(int32_t)),
                      .weights = arena_alloc(&memory, k, sizeof(double))};
     self.centers = centers;
+    const dataset *data = place->data;
+    if (data->view.weights)
+        self.weight_before = arena_alloc(&memory, data->rows + 1, sizeof(double));
+    for (size_t row = 0; self.weight_before && row < data->rows; row++)
+        self.weight_before[row + 1] = self.weight_before[row] + dataset_weight(data, row);
     rondo_status status = arena_check(&memory, "the batches", err);
     *stop_reason = "max_iter";
     size_t calm = 0;

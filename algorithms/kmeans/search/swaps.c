@@ -14,13 +14,9 @@ enum { FEW_SWAPS = 5, LAPS = 3, MOST_CYCLES = 200 };
 /* An automatic search may cost as much as this many unfiltered rounds on all rows, or LEAST_BUDGET,
  * which is well under a second. Cycles that gain LARGE_GAIN, as moving a misplaced center does, may
  * go on for ten times that. */
-#define BUDGET_ROUNDS 30
+#define BUDGET_ROUNDS 50
 #define LEAST_BUDGET 1e11
 #define LARGE_GAIN 5e-3
-
-/* Telling near-equal optima apart takes precision, where it is cheap. */
-static const lloyd_rules ROUGH_RULES = {.max_iter = 12, .tol = 5e-4};
-static const lloyd_rules FINE_RULES = {.max_iter = 50, .tol = 3e-5};
 
 /* A gain smaller than this share of the inertia is kept, but counts as a failure. */
 #define LEAST_GAIN 1e-4
@@ -201,6 +197,14 @@ static rondo_status drop_cheapest(search *self, rondo_error *err) {
 
 /* ---- Cycles ---- */
 
+/* Telling near-equal optima apart takes precision, as far as the budget has rounds for it. */
+static lloyd_rules rules_for(double rounds) {
+    if (rounds >= 3000)
+        return (lloyd_rules){.max_iter = 50, .tol = 3e-5};
+    return rounds >= 150 ? (lloyd_rules){.max_iter = 25, .tol = 1e-4}
+                         : (lloyd_rules){.max_iter = 12, .tol = 5e-4};
+}
+
 static size_t first_swaps(size_t k) {
     return size_min(size_max(k / 10, FEW_SWAPS), k);
 }
@@ -258,7 +262,7 @@ rondo_status search_swaps(const workplace *place, size_t k, int64_t cycles, size
         .k = k,
         .count = k,
         .centers = arena_alloc(&memory, most * data->dim, sizeof(double)),
-        .rules = 2000 * round_cost(data->rows, k, data->dim) < budget ? FINE_RULES : ROUGH_RULES,
+        .rules = rules_for(budget / round_cost(data->rows, k, data->dim)),
         .cycle = 1,
         .cycles = cycles > 0 ? (size_t)cycles : MOST_CYCLES,
         .budget = cycles > 0 ? INFINITY : budget,
