@@ -4,6 +4,7 @@
 
 #include <omp.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct job_run {
@@ -11,7 +12,7 @@ typedef struct job_run {
     size_t reducers;
     worker *team;
     size_t team_size;
-    rondo_counters *counters;
+    rondo_counters *counters; /* the round's, then each worker's */
     arena memory;
 } job_run;
 
@@ -129,7 +130,9 @@ static rondo_status run_rounds(const job_run *run, rondo_error *err) {
 static rondo_status hire_team(job_run *run, rondo_error *err) {
     const rondo_job *job = run->job;
     arena *memory = &run->memory;
-    run->counters = arena_alloc(memory, 1, sizeof *run->counters);
+    /* Zeroing the room for all counters would cost more than a small job. */
+    if (!(run->counters = malloc((run->team_size + 1) * sizeof *run->counters)))
+        return rondo_fail(err, RONDO_ENOMEM, "no memory for the counters");
     run->team = arena_alloc(memory, run->team_size, sizeof *run->team);
     for (size_t i = 0; run->team && i < run->team_size; i++) {
         worker *w = &run->team[i];
@@ -137,7 +140,8 @@ static rondo_status hire_team(job_run *run, rondo_error *err) {
         w->task.scratch = arena_alloc(memory, job->scratch_size, 1);
         w->partials = arena_alloc(memory, run->reducers, job->partial_size);
         w->outboxes = arena_alloc(memory, run->reducers, sizeof *w->outboxes);
-        w->counters = arena_alloc(memory, 1, sizeof *w->counters);
+        w->counters = &run->counters[i + 1];
+        counters_clear(w->counters);
         w->team = run->team;
         w->team_size = run->team_size;
         w->reducers = run->reducers;
@@ -160,6 +164,7 @@ rondo_status rondo_run(rondo_engine *engine, const rondo_job *job, rondo_error *
         for (size_t reducer = 0; reducer < run.reducers; reducer++)
             routes_discard(run.team, run.team_size, reducer);
     }
+    free(run.counters);
     arena_free(&run.memory);
     return status;
 }

@@ -150,8 +150,9 @@ static filter_kind choose_filter(size_t dim, size_t k) {
 
 /* Longer splits make tighter boxes, where boxes prune; enough of them keep the threads level. */
 static void allocate_trees(dataset *data) {
-    const size_t rows = size_clamp(size_round_up(data->rows / 16, (size_t)LEAF_ROWS * FANOUT), 4096,
-                                   data->dim <= 8 ? BOX_MAX_ROWS : 4096);
+    const size_t share = size_max(data->rows / 16, size_min(data->rows, 4096));
+    const size_t rows = size_min(size_round_up(share, (size_t)LEAF_ROWS * FANOUT),
+                                 data->dim <= 8 ? BOX_MAX_ROWS : 4096);
     const size_t trees = size_ceil_div(data->rows, rows), dim = data->dim;
     const size_t tree_floats = box_families(rows) * family_floats(dim);
     arena *memory = &data->memory;
@@ -216,13 +217,14 @@ rondo_source dataset_source(const dataset *data, size_t split_rows) {
 }
 
 size_t dataset_scan_rows(const dataset *data) {
-    return size_clamp(((size_t)1 << 16) / data->view.matrix.dim, 32, 8192);
+    return size_min(size_clamp(((size_t)1 << 16) / data->view.matrix.dim, 32, 8192),
+                    size_max(data->view.matrix.rows, 1));
 }
 
 size_t dataset_block_rows(const dataset *data) {
     enum { CODE_BYTES = 320 << 10 }; /* a block's codes stay in L2 while the panels pass */
     const size_t rows = size_min(CODE_BYTES / (data->dim * (data->codes ? 1 : sizeof(float))),
-                                 size_max(data->rows / 16, 256));
+                                 size_max(data->rows / 16, size_min(data->rows + 63, 512)));
     return size_clamp(rows / 64 * 64, 128, PANEL_MAX_ROWS);
 }
 
