@@ -29,7 +29,7 @@ def compare() -> None:
 
 def beside_bkmeans() -> None:
     """Only where bkmeans ends within a minute or so."""
-    for name, k in [("fashion", 10), ("duplicates", 100), ("blobs1536", 100)]:
+    for name, k in [("fashion", 10), ("far-groups", 16)]:
         path = workload(name)
         ours = rondo(path, k)
         print(f"{name}, k = {k}")
