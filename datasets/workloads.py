@@ -1,9 +1,11 @@
 """Build the benchmark workloads as .npy files: `workloads.py FOLDER NAME...`.
 
-Every workload is seeded, and one that is already in FOLDER is left alone.
+Every workload is seeded, and one that is already in FOLDER is left alone. A name such as
+5000x16-float32 gives a mixture of that shape and type.
 """
 
 import gzip
+import re
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -95,6 +97,22 @@ def heavy_tails() -> Rows:
     return np.random.default_rng(7).standard_t(1.5, (200_000, 64)).astype(np.float32)
 
 
+def mixture(rows: int, dim: int, dtype: str) -> Rows:
+    """Overlapping clusters of uneven size and spread, whose variance falls off as in real data."""
+    rng = np.random.default_rng([rows, dim])
+    count = 40
+    shares = rng.dirichlet(np.full(count, 2.0))
+    members = rng.choice(count, rows, p=shares)
+    values = rng.standard_normal((rows, dim), np.float32)
+    values *= rng.uniform(0.5, 1.5, count).astype(np.float32)[members, None]
+    values += rng.standard_normal((count, dim), np.float32)[members]
+    axes = np.linalg.qr(rng.standard_normal((dim, dim)))[0] / np.sqrt(np.arange(1, dim + 1))
+    values = values @ axes.T.astype(np.float32)
+    if dtype == "uint8":
+        values = np.clip(np.rint(values * (32 / values.std()) + 128), 0, 255)
+    return values.astype(dtype)
+
+
 WORKLOADS: dict[str, Callable[[], Rows]] = {
     "plane": partial(blobs, 10_000_000, 2, 20, 5),
     "patches": patches,
@@ -117,13 +135,19 @@ WORKLOADS: dict[str, Callable[[], Rows]] = {
 }
 
 
+def make(name: str) -> Rows:
+    if shape := re.fullmatch(r"(\d+)x(\d+)-(\w+)", name):
+        return mixture(int(shape[1]), int(shape[2]), shape[3])
+    return WORKLOADS[name]()
+
+
 def build(folder: Path, name: str) -> Path:
     """Return the path of a workload, making it first if it is missing."""
     path = folder / f"{name}.npy"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(".draft.npy")
-        np.save(draft, WORKLOADS[name]())
+        np.save(draft, make(name))
         draft.rename(path)
     return path
 

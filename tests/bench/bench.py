@@ -11,6 +11,7 @@ SUITES = {
     "avx2": ("the same with every tool held to AVX2", "rounds.compare(rounds.MAIN, True)"),
     "hostile": ("20 rounds on data that defeats filters", "rounds.compare(rounds.HOSTILE)"),
     "shapes": ("20 rounds on other widths, types and k", "rounds.compare(rounds.OTHER)"),
+    "sweep": ("fit and predict on a grid of shapes, worst first", "sweep.compare()"),
     "threads": ("20 rounds on one thread and on two", "rounds.threads()"),
     "cosine": ("20 rounds with each metric", "rounds.metrics()"),
     "default": ("the default fit, beside scikit-learn's", "default_fit.compare()"),

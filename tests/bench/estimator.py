@@ -13,10 +13,10 @@ sys.path.insert(0, str(KMEANS.parents[1] / "python"))
 SHAPES = [("plane", 20), ("patches", 256), ("fashion", 10), ("fashion", 256), ("text", 1024)]
 
 
-def best_seconds(call: Callable[[], object], repeats: int = 1) -> float:
-    """For one call: the best of five runs, or of as many as start within two seconds."""
+def best_seconds(call: Callable[[], object], repeats: int = 1, patience: float = 2) -> float:
+    """For one call: the best of five runs, or of as many as start within `patience` seconds."""
     runs: list[float] = []
-    while len(runs) < 5 and sum(runs) < 2:
+    while len(runs) < 5 and sum(runs) < patience:
         start = time.perf_counter()
         for _ in range(repeats):
             call()
