@@ -45,6 +45,7 @@ typedef struct near_rows {
 typedef struct sitting {
     const dataset *data;
     const rondo_kmeans_result *result;
+    clustering labelled;
     rondo_kmeans_cluster *clusters;
 } sitting;
 
@@ -65,12 +66,9 @@ static void offer(near_rows *best, near_row row) {
 
 static rondo_status offer_split(rondo_task *task, const rondo_block *block) {
     const sitting *job = task->context;
-    const dataset *data = job->data;
     const int32_t *labels = job->result->labels + block->first;
-    double *squares = (double *)((char *)task->scratch + spare_size(data->dim));
-    data->kernel->distances(&data->view, block->first, block->count, labels,
-                            job->result->model.centers, data->dim, squares, task->scratch);
-    const size_t first = data->share.first + block->first;
+    const double *squares = measure_split(job->data, &job->labelled, task, block);
+    const size_t first = job->data->share.first + block->first;
     for (size_t i = 0; i < block->count; i++)
         offer((near_rows *)task->partial + labels[i], (near_row){squares[i], first + i});
     return RONDO_OK;
@@ -98,18 +96,12 @@ static rondo_status keep_nearest(rondo_task *task, size_t reducer) {
 }
 
 static rondo_status find_examples(sitting *state, rondo_error *err) {
-    const dataset *data = state->data;
-    const size_t split_rows = dataset_scan_rows(data);
-    const rondo_job job = {
-        .context = state,
-        .input = dataset_source(data, split_rows),
-        .scratch_size = spare_size(data->dim) + split_rows * sizeof(double),
-        .map = offer_split,
-        .partial_size = state->result->k * sizeof(near_rows),
-        .combine = combine_nearest,
-        .reduce = keep_nearest,
-    };
-    return rondo_run(data->engine, &job, err);
+    rondo_job job = measure_job(state->data, state);
+    job.map = offer_split;
+    job.partial_size = state->result->k * sizeof(near_rows);
+    job.combine = combine_nearest;
+    job.reduce = keep_nearest;
+    return rondo_run(state->data->engine, &job, err);
 }
 
 /* ---- Their names, which only the rank that has a row knows ---- */
@@ -220,12 +212,11 @@ static rondo_status find_neighbors(const sitting *state, rondo_error *err) {
 /* `weights` has room for each cluster's. */
 static rondo_status weigh_clusters(const sitting *state, double *weights, rondo_error *err) {
     const rondo_kmeans_result *result = state->result;
-    const clustering clusters = {result->k, result->dim, result->model.centers, result->labels};
     for (size_t c = 0; c < result->k; c++)
         weights[c] = (double)result->sizes[c];
     if (state->data->view.weights)
-        RONDO_TRY(
-            measure_clusters(state->data, &clusters, &(measurement){.weights = weights}, err));
+        RONDO_TRY(measure_clusters(state->data, &state->labelled,
+                                   &(measurement){.weights = weights}, err));
     double total = 0;
     for (size_t c = 0; c < result->k; c++)
         total += weights[c];
@@ -241,7 +232,10 @@ static rondo_status weigh_clusters(const sitting *state, double *weights, rondo_
 
 static rondo_status take(owned_portrait *owned, dataset *data, const rondo_points *points,
                          const rondo_kmeans_result *result, rondo_error *err) {
-    sitting state = {data, result, arena_alloc(&owned->memory, result->k, sizeof *state.clusters)};
+    sitting state = {data,
+                     result,
+                     {result->k, result->dim, result->model.centers, result->labels},
+                     arena_alloc(&owned->memory, result->k, sizeof *state.clusters)};
     double *weights = arena_alloc(&owned->memory, result->k, sizeof *weights);
     RONDO_TRY(arena_check(&owned->memory, "the clusters' portrait", err));
     owned->portrait = (rondo_kmeans_portrait){result->k, state.clusters};
