@@ -244,6 +244,14 @@ def test_a_study_replays_on_other_threads_and_kernels():
     assert not Path("x").exists()
 
 
+def test_a_name_that_is_not_utf8_leaves_valid_files_and_replays(points):
+    name = Path("points.npy").rename("caf\udce9.npy")
+    kmeans("bench", name, "-k 3 --seeds 1 --seedings random -o study")
+    assert json.loads(Path("study/manifest.json").read_text())["inputs"] == [list(bytes(name))]
+    assert "caf?.npy" in Path("study/report.html").read_text()
+    assert "bit for bit" in kmeans("bench --replay study -o again").stderr
+
+
 def test_a_study_replaces_only_its_own_files_and_only_when_whole(points):
     common = "bench points.npy -k 3 --seedings random -o study"
     kmeans(common, "--seeds 3")

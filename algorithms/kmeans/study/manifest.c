@@ -2,6 +2,7 @@
 #include "study.h"
 
 #include "kmeans/results/model.h"
+#include "points/text/json_line.h"
 #include "store/json_value.h"
 
 #include <stdlib.h>
@@ -17,10 +18,20 @@ static json_object *with_count(json_object *object, const char *key, uint64_t co
     return json_with(object, key, json_object_new_uint64(count));
 }
 
+/* JSON has no string for a name that is not UTF-8, and a replay needs it whole: list its bytes. */
+static json_object *describe_word(const char *word) {
+    if (json_is_utf8(word, strlen(word)))
+        return json_object_new_string(word);
+    json_object *bytes = json_object_new_array();
+    for (; *word; word++)
+        bytes = json_append(bytes, json_object_new_int((unsigned char)*word));
+    return bytes;
+}
+
 static json_object *describe_words(const char *const *words, size_t most) {
     json_object *list = json_object_new_array();
     for (size_t i = 0; words && i < most && words[i]; i++)
-        list = json_append(list, json_object_new_string(words[i]));
+        list = json_append(list, describe_word(words[i]));
     return list;
 }
 
@@ -91,6 +102,16 @@ static const char *text_of(json_object *value) {
     return json_object_is_type(value, json_type_string) ? json_object_get_string(value) : NULL;
 }
 
+static const char *read_word(owned_manifest *owned, json_object *word) {
+    if (!json_object_is_type(word, json_type_array))
+        return text_of(word);
+    const size_t length = json_object_array_length(word);
+    char *bytes = arena_alloc(&owned->memory, length + 1, 1);
+    for (size_t i = 0; bytes && i < length; i++)
+        bytes[i] = (char)json_object_get_int(json_object_array_get_idx(word, i));
+    return bytes;
+}
+
 static const char *const *read_words(owned_manifest *owned, const char *key, size_t *count) {
     json_object *list = json_object_object_get(owned->document, key);
     if (!json_object_is_type(list, json_type_array))
@@ -98,7 +119,7 @@ static const char *const *read_words(owned_manifest *owned, const char *key, siz
     *count = json_object_array_length(list);
     const char **words = arena_alloc(&owned->memory, *count + 1, sizeof *words);
     for (size_t i = 0; words && i < *count; i++)
-        if (!(words[i] = text_of(json_object_array_get_idx(list, i))))
+        if (!(words[i] = read_word(owned, json_object_array_get_idx(list, i))))
             return NULL;
     return words;
 }
