@@ -46,6 +46,51 @@ static rondo_status compare_arguments(rondo_ranks *ranks, int argc, const char *
                              "run each process alone");
 }
 
+static void print_help(const command *chosen, const command_line *line) {
+    poptSetOtherOptionHelp(line->context, chosen->usage);
+    poptPrintHelp(line->context, stdout, 0);
+    printf("\nExamples:\n%s", chosen->examples);
+    if (chosen->print_more_help)
+        chosen->print_more_help();
+}
+
+static rondo_status obey(const command *chosen, const command_line *line, void *state,
+                         rondo_error *err) {
+    if (line->help)
+        print_help(chosen, line);
+    else if (line->version)
+        printf("%s (Rondo) %s\n", program_invocation_short_name, rondo_version());
+    else if (line->operand_count < chosen->least_operands || !chosen->run)
+        return rondo_fail(err, RONDO_EINVAL, "name %s; %s%s--help has examples", chosen->operands,
+                          chosen->name ? chosen->name : "", chosen->name ? " " : "");
+    else
+        return chosen->run(state, line, err);
+    return RONDO_OK;
+}
+
+static rondo_status parse_and_obey(const command *chosen, int argc, const char **argv,
+                                   rondo_error *err) {
+    if (!chosen->run && argc > 1 && *argv[1] != '-')
+        return rondo_fail(err, RONDO_EINVAL, "there is no command '%s'; --help lists them",
+                          argv[1]);
+    void *state = calloc(1, chosen->state_size + 1);
+    if (!state)
+        return rondo_fail(err, RONDO_ENOMEM, "no memory for the command line");
+    if (chosen->set_defaults)
+        chosen->set_defaults(state);
+    command_line line = {0};
+    rondo_status status = command_line_parse(&line, argc, argv, chosen->options, state, err);
+    if (status == RONDO_OK && chosen->name) /* which is the first operand */
+        line.operands++, line.operand_count--;
+    if (status == RONDO_OK)
+        status = obey(chosen, &line, state, err);
+    if (chosen->release)
+        chosen->release(state);
+    command_line_free(&line);
+    free(state);
+    return status;
+}
+
 static rondo_status run(const command *chosen, rondo_ranks *ranks, int argc, const char **argv,
                         rondo_error *err) {
     if (ranks)
@@ -56,22 +101,21 @@ static rondo_status run(const command *chosen, rondo_ranks *ranks, int argc, con
         terminal_silence();
     }
     spread_over = chosen->spreads ? ranks : NULL;
-    RONDO_TRY(chosen->run(argc, argv, err));
+    RONDO_TRY(parse_and_obey(chosen, argc, argv, err));
     if (fflush(stdout) != 0 || ferror(stdout))
         return rondo_fail_errno(err, errno, "cannot write to standard output");
     return RONDO_OK;
 }
 
-int command_main(const command *commands, int argc, const char **argv) {
+int command_main(const command *const *commands, int argc, const char **argv) {
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */
-    const command *chosen = commands;
-    while (chosen->name && (argc < 2 || strcmp(argv[1], chosen->name) != 0))
-        chosen++;
+    while ((*commands)->name && (argc < 2 || strcmp(argv[1], (*commands)->name) != 0))
+        commands++;
     rondo_error err = {""};
     rondo_ranks *ranks = NULL;
     rondo_status status = rondo_ranks_join_mpi(&ranks, &err);
     if (status == RONDO_OK)
-        status = rondo_ranks_agree(ranks, run(chosen, ranks, argc, argv, &err), &err);
+        status = rondo_ranks_agree(ranks, run(*commands, ranks, argc, argv, &err), &err);
     if (status != RONDO_OK && rondo_ranks_own(ranks) == 0)
         terminal_say("%s", err.message);
     rondo_ranks_free(ranks);

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { HELP = MAX_OPTIONS + 1, VERSION };
+
 const char *option_flag(const char *text, void *field) {
     (void)text;
     *(bool *)field = true;
@@ -77,12 +79,15 @@ static void add_option(command_line *line, const option_spec *spec, size_t base)
 }
 
 static void build_table(command_line *line, const option_spec *specs) {
-    for (const option_spec *spec = specs; spec->name || spec->group; spec++) {
+    for (const option_spec *spec = specs; spec && (spec->name || spec->group); spec++) {
         if (spec->name)
             add_option(line, spec, 0);
         for (const option_spec *member = spec->group; member && member->name; member++)
             add_option(line, member, spec->offset);
     }
+    struct poptOption *end = line->table + line->spec_count;
+    end[0] = (struct poptOption){"version", .val = VERSION, .descrip = "print the version"};
+    end[1] = (struct poptOption){"help", 'h', .val = HELP, .descrip = "print this help"};
 }
 
 static rondo_status store(const option_spec *spec, const char *text, void *arguments,
@@ -103,6 +108,10 @@ rondo_status command_line_parse(command_line *line, int argc, const char **argv,
         return rondo_fail(err, RONDO_ENOMEM, "no memory for the command line");
     int found = 0;
     while ((found = poptGetNextOpt(line->context)) > 0) {
+        line->help |= found == HELP;
+        line->version |= found == VERSION;
+        if (found >= HELP)
+            continue;
         char **value = &line->values[found - 1];
         free(*value);
         *value = poptGetOptArg(line->context);
@@ -115,11 +124,6 @@ rondo_status command_line_parse(command_line *line, int argc, const char **argv,
     while (line->operands && line->operands[line->operand_count])
         line->operand_count++;
     return RONDO_OK;
-}
-
-void command_line_help(const command_line *line, const char *usage) {
-    poptSetOtherOptionHelp(line->context, usage);
-    poptPrintHelp(line->context, stdout, 0);
 }
 
 void command_line_free(command_line *line) {

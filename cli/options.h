@@ -37,21 +37,19 @@ typedef struct option_spec {
 typedef struct command_line {
     const char *const *operands;
     size_t operand_count;
+    bool help, version; /**< That option was given. */
     poptContext context;
-    struct poptOption table[MAX_OPTIONS + 1];
+    struct poptOption table[MAX_OPTIONS + 3];
     option_spec specs[MAX_OPTIONS]; /**< With the groups spelt out. */
     size_t spec_count;
     char *values[MAX_OPTIONS];
 } command_line;
 
 /** Fill `arguments`. If an option is repeated, the last one counts.
- * @param specs Ends with an entry that has neither name nor group. */
+ * @param specs NULL, or ends with an entry that has neither name nor group. */
 RONDO_NODISCARD rondo_status command_line_parse(command_line *line, int argc, const char **argv,
                                                 const option_spec *specs, void *arguments,
                                                 rondo_error *err);
-
-/** Print the usage line and the options to stdout. */
-void command_line_help(const command_line *line, const char *usage);
 
 void command_line_free(command_line *line);
 

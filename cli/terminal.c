@@ -25,6 +25,13 @@ void terminal_say(const char *format, ...) {
     fprintf(stderr, "%s: %s\n", program_invocation_short_name, message);
 }
 
+rondo_status terminal_print_bytes(void *context, const void *bytes, size_t size, rondo_error *err) {
+    (void)context;
+    if (fwrite(bytes, 1, size, stdout) != size)
+        return rondo_fail_errno(err, errno, "cannot write to standard output");
+    return RONDO_OK;
+}
+
 void terminal_silence(void) {
     FILE *nowhere = fopen("/dev/null", "we");
     if (nowhere)

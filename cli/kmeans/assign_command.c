@@ -1,4 +1,4 @@
-#include "assign_command.h"
+#include "commands.h"
 
 #include <rondo/kmeans_model.h>
 
@@ -9,13 +9,12 @@
 
 #include <string.h>
 
-enum { MODEL_OPERAND = 1, FIRST_INPUT };
+enum { MODEL_OPERAND, FIRST_INPUT };
 
 typedef struct assign_state {
     rondo_kmeans_labelling labelling;
     engine_options machine;
-    bool quiet, help;
-    command_line line;
+    bool quiet;
     rondo_engine *engine;
     rondo_kmeans_saved *saved;
 } assign_state;
@@ -32,20 +31,8 @@ static const option_spec specs[] = {
     {"kernel", 0, "NAME", option_text, FIELD(labelling.kernel), "force an instruction set"},
     {"overwrite", 0, NULL, option_flag, FIELD(labelling.overwrite), "replace FILE"},
     {"quiet", 'q', NULL, option_flag, FIELD(quiet), "print only the labels, warnings and errors"},
-    {"help", 'h', NULL, option_flag, FIELD(help), "print this help"},
     {0},
 };
-
-static void print_help(const command_line *line) {
-    command_line_help(line, "assign MODEL INPUT... [-o FILE] [OPTION...]\n\n"
-                            "Label rows as they come, with a model's columns, scaling and metric. "
-                            "MODEL is a\nresult folder or its model.h5.\n");
-    fputs("\nExamples:\n"
-          "  kmeans assign out new.csv --id shop -o new-clusters.csv\n"
-          "  kmeans assign out 'vectors/*.npy' -o labels.npy\n"
-          "  cut -f 2- log.tsv | kmeans assign out - | head\n",
-          stdout);
-}
 
 static rondo_status describe_batch(void *context, const rondo_points *batch, rondo_error *err) {
     (void)err;
@@ -56,11 +43,8 @@ static rondo_status describe_batch(void *context, const rondo_points *batch, ron
     return RONDO_OK;
 }
 
-static rondo_status run(assign_state *state, rondo_error *err) {
-    const command_line *line = &state->line;
-    if (line->operand_count <= FIRST_INPUT)
-        return rondo_fail(err, RONDO_EINVAL,
-                          "name a model and an input; assign --help has examples");
+static rondo_status run(void *context, const command_line *line, rondo_error *err) {
+    assign_state *state = context;
     rondo_kmeans_labelling *labelling = &state->labelling;
     labelling->inputs = line->operands + FIRST_INPUT;
     labelling->input_count = line->operand_count - FIRST_INPUT;
@@ -81,15 +65,24 @@ static rondo_status run(assign_state *state, rondo_error *err) {
     return RONDO_OK;
 }
 
-rondo_status assign_command(int argc, const char **argv, rondo_error *err) {
-    assign_state state = {0};
-    rondo_status status = command_line_parse(&state.line, argc, argv, specs, &state, err);
-    if (status == RONDO_OK && state.help)
-        print_help(&state.line);
-    else if (status == RONDO_OK)
-        status = run(&state, err);
-    rondo_kmeans_saved_free(state.saved);
-    rondo_engine_free(state.engine);
-    command_line_free(&state.line);
-    return status;
+static void release(void *context) {
+    assign_state *state = context;
+    rondo_kmeans_saved_free(state->saved);
+    rondo_engine_free(state->engine);
 }
+
+const command assign_command = {
+    .name = "assign",
+    .usage = "assign MODEL INPUT... [-o FILE] [OPTION...]\n\n"
+             "Label rows as they come, with a model's columns, scaling and metric. "
+             "MODEL is a\nresult folder or its model.h5.\n",
+    .examples = "  kmeans assign out new.csv --id shop -o new-clusters.csv\n"
+                "  kmeans assign out 'vectors/*.npy' -o labels.npy\n"
+                "  cut -f 2- log.tsv | kmeans assign out - | head\n",
+    .options = specs,
+    .least_operands = FIRST_INPUT + 1,
+    .operands = "a model and an input",
+    .state_size = sizeof(assign_state),
+    .run = run,
+    .release = release,
+};

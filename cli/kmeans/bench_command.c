@@ -1,4 +1,4 @@
-#include "bench_command.h"
+#include "commands.h"
 
 #include <rondo/kmeans_study.h>
 
@@ -13,14 +13,12 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FIRST_INPUT = 1 };
-
 typedef struct bench_state {
     rondo_study_plan plan;
     engine_options machine;
     const char *replay;
-    bool quiet, help;
-    command_line line, replayed_line;
+    bool quiet;
+    command_line replayed_line;
     char *options[MAX_OPTIONS + 1]; /* for the manifest */
     rondo_study_manifest *manifest;
     rondo_engine *engine;
@@ -71,7 +69,6 @@ static const option_spec specs[] = {
     {"kernel", 0, "NAME", option_text, FIELD(plan.fit.kernel), "force an instruction set"},
     {"overwrite", 0, NULL, option_flag, FIELD(plan.overwrite), "replace an earlier study"},
     {"quiet", 'q', NULL, option_flag, FIELD(quiet), "print only warnings and errors"},
-    {"help", 'h', NULL, option_flag, FIELD(help), "print this help"},
     {0},
 };
 
@@ -82,19 +79,9 @@ static void print_names(const char *heading, const char *(*name_at)(size_t)) {
     putchar('\n');
 }
 
-static void print_help(const command_line *line) {
-    command_line_help(line,
-                      "bench INPUT... -k K -o DIR [OPTION...]\n\n"
-                      "Study convergence: every method runs from the same saved starts, for "
-                      "each seeding\nand seed, and all rows are measured after each round.\n");
+static void print_choices(void) {
     print_names("\nSeedings:", rondo_study_seeding);
     print_names("Methods:", rondo_study_method);
-    fputs("\nExamples:\n"
-          "  kmeans bench points.npy -k 15 --truth labels.txt --seeds 50 -o study\n"
-          "  kmeans bench points.npy -k 256 --seedings kmeans++ --methods all -o filters\n"
-          "  kmeans bench points.npy -k 15 --score 'theirs/*.npy' -o both\n"
-          "  kmeans bench --replay study -o again\n",
-          stdout);
 }
 
 /* ---- The manifest's options ---- */
@@ -140,16 +127,7 @@ static rondo_status take_replay(bench_state *state, rondo_error *err) {
 
 static rondo_status describe_input(void *context, const rondo_points *points, rondo_error *err) {
     (void)err;
-    size_t skipped = 0;
-    rondo_points_skipped(points, &skipped);
-    warn_of_skipped_rows(skipped, rondo_points_first_fault(points));
-    if (((const bench_state *)context)->quiet)
-        return RONDO_OK;
-    const size_t rows = rondo_points_matrix(points)->rows;
-    char opening[64];
-    snprintf(opening, sizeof opening, "read %zu row%s of", rows, plural(rows));
-    say_reader_notes(points);
-    say_columns(opening, points);
+    describe_points(points, ((const bench_state *)context)->quiet);
     return RONDO_OK;
 }
 
@@ -161,11 +139,11 @@ static void show_progress(void *context, size_t done, size_t runs) {
         fputs("\033[K", stderr);
 }
 
-static rondo_status complete_plan(bench_state *state, rondo_error *err) {
+static rondo_status complete_plan(bench_state *state, const command_line *line, rondo_error *err) {
     rondo_study_plan *plan = &state->plan;
-    plan->inputs = state->line.operands + FIRST_INPUT;
-    plan->input_count = state->line.operand_count - FIRST_INPUT;
-    RONDO_TRY(keep_options(state, &state->line, err));
+    plan->inputs = line->operands;
+    plan->input_count = line->operand_count;
+    RONDO_TRY(keep_options(state, line, err));
     if (state->replay)
         RONDO_TRY(take_replay(state, err));
     if (!plan->input_count || !plan->fit.k || !plan->folder)
@@ -177,9 +155,14 @@ static rondo_status complete_plan(bench_state *state, rondo_error *err) {
     return RONDO_OK;
 }
 
-static rondo_status run(bench_state *state, rondo_error *err) {
+static void set_defaults(void *state) {
+    ((bench_state *)state)->plan = rondo_study_defaults(0);
+}
+
+static rondo_status run(void *context, const command_line *line, rondo_error *err) {
+    bench_state *state = context;
     const rondo_study_plan *plan = &state->plan;
-    RONDO_TRY(complete_plan(state, err));
+    RONDO_TRY(complete_plan(state, line, err));
     RONDO_TRY(engine_options_start(&state->machine, &state->engine, err));
     RONDO_TRY(rondo_study_run(state->engine, plan, &state->study, err));
     if (plan->replayed && strcmp(plan->replayed->results_hash, state->study->results_hash) != 0)
@@ -194,19 +177,29 @@ static rondo_status run(bench_state *state, rondo_error *err) {
     return RONDO_OK;
 }
 
-rondo_status bench_command(int argc, const char **argv, rondo_error *err) {
-    bench_state state = {.plan = rondo_study_defaults(0)};
-    rondo_status status = command_line_parse(&state.line, argc, argv, specs, &state, err);
-    if (status == RONDO_OK && state.help)
-        print_help(&state.line);
-    else if (status == RONDO_OK)
-        status = run(&state, err);
-    rondo_study_free(state.study);
-    rondo_engine_free(state.engine);
-    for (char **word = state.options; *word; word++)
+static void release(void *context) {
+    bench_state *state = context;
+    rondo_study_free(state->study);
+    rondo_engine_free(state->engine);
+    for (char **word = state->options; *word; word++)
         free(*word);
-    command_line_free(&state.replayed_line);
-    command_line_free(&state.line);
-    rondo_study_manifest_free(state.manifest);
-    return status;
+    command_line_free(&state->replayed_line);
+    rondo_study_manifest_free(state->manifest);
 }
+
+const command bench_command = {
+    .name = "bench",
+    .usage = "bench INPUT... -k K -o DIR [OPTION...]\n\n"
+             "Study convergence: every method runs from the same saved starts, for "
+             "each seeding\nand seed, and all rows are measured after each round.\n",
+    .examples = "  kmeans bench points.npy -k 15 --truth labels.txt --seeds 50 -o study\n"
+                "  kmeans bench points.npy -k 256 --seedings kmeans++ --methods all -o filters\n"
+                "  kmeans bench points.npy -k 15 --score 'theirs/*.npy' -o both\n"
+                "  kmeans bench --replay study -o again\n",
+    .print_more_help = print_choices,
+    .options = specs,
+    .state_size = sizeof(bench_state),
+    .set_defaults = set_defaults,
+    .run = run,
+    .release = release,
+};

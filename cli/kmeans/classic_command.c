@@ -1,4 +1,4 @@
-#include "classic_command.h"
+#include "commands.h"
 
 #include <rondo/kmeans_classic.h>
 
@@ -8,14 +8,13 @@
 
 #include <inttypes.h>
 
-enum { OUTPUT_OPERAND = 1, K_OPERAND, FIRST_INPUT };
+enum { OUTPUT_OPERAND, K_OPERAND, FIRST_INPUT };
 
 typedef struct classic_state {
     rondo_classic_options job;
     engine_options machine;
     rondo_metrics_options destinations;
-    bool quiet, help;
-    command_line line;
+    bool quiet;
     rondo_engine *engine;
     rondo_metrics *metrics;
     size_t rounds;
@@ -29,20 +28,8 @@ static const option_spec specs[] = {
     {.group = metrics_option_specs, .offset = FIELD(destinations)},
     {"overwrite", 0, NULL, option_flag, FIELD(job.overwrite), "replace an earlier result"},
     {"quiet", 'q', NULL, option_flag, FIELD(quiet), "print only warnings and errors"},
-    {"help", 'h', NULL, option_flag, FIELD(help), "print this help"},
     {0},
 };
-
-static void print_help(const command_line *line) {
-    command_line_help(line, "classic OUT K INPUT... [OPTION...]\n\n"
-                            "The classic Hadoop job, on lines of two integers, x TAB y. It starts "
-                            "from the first\nK points, and writes the centers of each round N to "
-                            "OUT/N/part-00000.\n");
-    fputs("\nExamples:\n"
-          "  kmeans classic out 5 a.txt b.txt\n"
-          "  rondo text out/1\n",
-          stdout);
-}
 
 static void watch_round(void *context, const rondo_round *round) {
     classic_state *state = context;
@@ -56,12 +43,9 @@ static void watch_round(void *context, const rondo_round *round) {
                rondo_counters_get(round->counters, RONDO_CLASSIC_COUNTERS, "CHANGE").count);
 }
 
-static rondo_status run(classic_state *state, rondo_error *err) {
-    const command_line *line = &state->line;
+static rondo_status run(void *context, const command_line *line, rondo_error *err) {
+    classic_state *state = context;
     rondo_classic_options *job = &state->job;
-    if (line->operand_count <= FIRST_INPUT)
-        return rondo_fail(err, RONDO_EINVAL,
-                          "name an output folder, K and an input; classic --help has examples");
     const char *expected = option_positive(line->operands[K_OPERAND], &job->k);
     if (expected)
         return rondo_fail(err, RONDO_EINVAL, "K needs %s, not '%s'", expected,
@@ -81,15 +65,24 @@ static rondo_status run(classic_state *state, rondo_error *err) {
     return RONDO_OK;
 }
 
-rondo_status classic_command(int argc, const char **argv, rondo_error *err) {
-    classic_state state = {0};
-    rondo_status status = command_line_parse(&state.line, argc, argv, specs, &state, err);
-    if (status == RONDO_OK && state.help)
-        print_help(&state.line);
-    else if (status == RONDO_OK)
-        status = run(&state, err);
-    metrics_finish(state.metrics);
-    rondo_engine_free(state.engine);
-    command_line_free(&state.line);
-    return status;
+static void release(void *context) {
+    classic_state *state = context;
+    metrics_finish(state->metrics);
+    rondo_engine_free(state->engine);
 }
+
+const command classic_command = {
+    .name = "classic",
+    .usage = "classic OUT K INPUT... [OPTION...]\n\n"
+             "The classic Hadoop job, on lines of two integers, x TAB y. It starts "
+             "from the first\nK points, and writes the centers of each round N to "
+             "OUT/N/part-00000.\n",
+    .examples = "  kmeans classic out 5 a.txt b.txt\n"
+                "  rondo text out/1\n",
+    .options = specs,
+    .least_operands = FIRST_INPUT + 1,
+    .operands = "an output folder, K and an input",
+    .state_size = sizeof(classic_state),
+    .run = run,
+    .release = release,
+};

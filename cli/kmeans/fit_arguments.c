@@ -21,9 +21,14 @@ const char *option_metric(const char *text, void *field) {
     return cosine || strcmp(text, "euclidean") == 0 ? NULL : "euclidean or cosine";
 }
 
+static const char *option_metric_name(const char *text, void *field) {
+    *(const char **)field = text;
+    return option_metric(text, &(rondo_metric){0});
+}
+
 #define FIELD(name) offsetof(fit_arguments, name)
 
-static const option_spec specs[] = {
+const option_spec fit_option_specs[] = {
     {"clusters", 'k', "K", option_k_list, FIELD(ks),
      "number of clusters; 2..20 or 8,16,32 compares several and suggests one"},
     {"output", 'o', "DIR", option_text, FIELD(output.path), "write the result to this folder"},
@@ -33,7 +38,7 @@ static const option_spec specs[] = {
     {"search", 0, "auto|none|N", option_search, FIELD(fit.search),
      "cycles of swap search (default: auto, but none with --init)"},
     {"restarts", 0, "N", option_positive, FIELD(fit.restarts), "keep the best of N fits (1)"},
-    {"metric", 0, "NAME", option_metric, FIELD(fit.metric), "euclidean (default) or cosine"},
+    {"metric", 0, "NAME", option_metric_name, FIELD(metric), "euclidean (default) or cosine"},
     {"standardize", 0, NULL, option_flag, FIELD(fit.standardize),
      "scale each column to mean 0 and variance 1"},
     {"weights", 0, "COLUMN|FILE", option_text, FIELD(read.weights),
@@ -65,37 +70,8 @@ static const option_spec specs[] = {
     {"report", 0, "FILE.html", option_text, FIELD(page), "draw the clusters on one HTML page"},
     {"json", 0, NULL, option_flag, FIELD(json), "print run.json instead of the table"},
     {"quiet", 'q', NULL, option_flag, FIELD(quiet), "print only warnings, errors and --json"},
-    {"version", 0, NULL, option_flag, FIELD(version), "print the version"},
-    {"help", 'h', NULL, option_flag, FIELD(help), "print this help"},
     {0},
 };
-
-void fit_arguments_help(const fit_arguments *arguments) {
-    command_line_help(
-        &arguments->line,
-        "INPUT... -k K [-o DIR] [OPTION...]\n"
-        "       kmeans assign MODEL INPUT... [-o FILE]     label new rows; see its --help\n"
-        "       kmeans show MODEL|FILE.seq                 print clusters or centers\n"
-        "       kmeans bench INPUT... -k K -o DIR          study convergence\n"
-        "       kmeans classic OUT K INPUT...              the classic Hadoop job\n\n"
-        "Exact k-means. INPUT is a file (CSV and other text, JSON Lines, Parquet, .npy,\n"
-        "HDF5 and more), a folder of shards, a quoted glob, or - for standard input.\n"
-        "Without -o, nothing is written.\n");
-    fputs("\nExamples:\n"
-          "  kmeans shops.csv -k 5\n"
-          "  kmeans shops.csv -k 5 --columns visits,basket --id shop -o out\n"
-          "  kmeans shops.csv -k 2..12 --standardize             choose k\n"
-          "  kmeans 'vectors/*.npy' -k 1024 -o out\n"
-          "  kmeans 'vectors/*.npy' -k 1024 -o out --resume      after an interruption\n"
-          "  kmeans today.npy --init out -o out-today            keep the cluster numbers\n"
-          "\nExit status: 0 done, 1 bad input or a failure, 2 bad usage, 75 interrupted and\n"
-          "resumable.\n"
-          "\nKernels on this CPU:",
-          stdout);
-    for (size_t i = 0; rondo_kmeans_kernel(i); i++)
-        printf(" %s", rondo_kmeans_kernel(i));
-    putchar('\n');
-}
 
 static rondo_kmeans_init init_named(const char *name) {
     if (strcmp(name, "kmeans++") == 0)
@@ -124,8 +100,6 @@ static const char *option_that_writes(const fit_arguments *arguments) {
 }
 
 static rondo_status check(const fit_arguments *arguments, rondo_error *err) {
-    if (arguments->output.input_count == 0)
-        return rondo_fail(err, RONDO_EINVAL, "name an input file; --help has examples");
     const bool given = arguments->fit.init == RONDO_INIT_GIVEN;
     if (arguments->fit.k == 0 && !given)
         return rondo_fail(err, RONDO_EINVAL, "give the number of clusters with -k");
@@ -141,23 +115,15 @@ static rondo_status check(const fit_arguments *arguments, rondo_error *err) {
     return rondo_kmeans_check(&known, err);
 }
 
-rondo_status fit_arguments_parse(fit_arguments *arguments, int argc, const char **argv,
-                                 rondo_error *err) {
-    *arguments = (fit_arguments){.fit = rondo_kmeans_defaults(0)};
-    RONDO_TRY(command_line_parse(&arguments->line, argc, argv, specs, arguments, err));
-    if (arguments->help || arguments->version)
-        return RONDO_OK;
-    arguments->output.inputs = arguments->line.operands;
-    arguments->output.input_count = arguments->line.operand_count;
+rondo_status fit_arguments_complete(fit_arguments *arguments, const command_line *line,
+                                    rondo_error *err) {
+    arguments->output.inputs = line->operands;
+    arguments->output.input_count = line->operand_count;
     if (arguments->ks.count)
         arguments->fit.k = arguments->ks.values[arguments->ks.count - 1];
+    if (arguments->metric)
+        option_metric(arguments->metric, &arguments->fit.metric);
     if (arguments->init)
         arguments->fit.init = init_named(arguments->init);
-    arguments->read.skip_zero_rows =
-        arguments->fit.metric == RONDO_COSINE && !arguments->fit.standardize;
     return check(arguments, err);
-}
-
-void fit_arguments_free(fit_arguments *arguments) {
-    command_line_free(&arguments->line);
 }

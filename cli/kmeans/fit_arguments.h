@@ -15,21 +15,21 @@ typedef struct fit_arguments {
     rondo_read_options read;
     rondo_kmeans_output output; /**< Its `inputs` are set even without a `path`. */
     const char *init;           /**< A method, or the file of RONDO_INIT_GIVEN. */
+    const char *metric;         /**< NULL leaves it to the model of --init. */
     const char *page;           /**< The file of --report. */
     engine_options machine;
     rondo_metrics_options metrics;
-    bool json, quiet, help, version;
-    command_line line;
+    bool json, quiet;
 } fit_arguments;
 
-/** Call fit_arguments_free whether or not this succeeds. */
-RONDO_NODISCARD rondo_status fit_arguments_parse(fit_arguments *arguments, int argc,
-                                                 const char **argv, rondo_error *err);
+/** A group that fills a fit_arguments. */
+extern const option_spec fit_option_specs[];
+
+/** Add the operands and what follows from the options, and check them. */
+RONDO_NODISCARD rondo_status fit_arguments_complete(fit_arguments *arguments,
+                                                    const command_line *line, rondo_error *err);
 
 /** An option_parser for a rondo_metric. */
 const char *option_metric(const char *text, void *field);
-
-void fit_arguments_help(const fit_arguments *arguments);
-void fit_arguments_free(fit_arguments *arguments);
 
 #endif

@@ -1,4 +1,4 @@
-#include "fit_command.h"
+#include "commands.h"
 
 #include <rondo/kmeans_page.h>
 
@@ -12,7 +12,7 @@
 
 /* All that a fit holds, so that one function frees it however far the fit came. */
 typedef struct fit_state {
-    fit_arguments arguments;
+    fit_arguments arguments; /* first, as the options count their offsets from it */
     rondo_engine *engine;
     rondo_kmeans_folder *folder;
     rondo_points *points;
@@ -27,12 +27,8 @@ static bool is_first_rank(const fit_state *state) {
     return rondo_ranks_own(rondo_engine_ranks(state->engine)) == 0;
 }
 
-static void describe_input(const rondo_points *points, const rondo_kmeans_options *options) {
+static void describe_sampling(const rondo_points *points, const rondo_kmeans_options *options) {
     const size_t rows = rondo_points_all_rows(points);
-    char opening[64];
-    snprintf(opening, sizeof opening, "read %zu row%s of", rows, plural(rows));
-    say_reader_notes(points);
-    say_columns(opening, points);
     if (options->fit_sample && options->fit_sample < rows)
         terminal_say("fitting on a sample of %zu rows; labels and inertia cover all %zu",
                      options->fit_sample, rows);
@@ -42,7 +38,7 @@ static void describe_input(const rondo_points *points, const rondo_kmeans_option
             options->batch_size, rows);
 }
 
-/* Before the input, whose columns the model chooses. */
+/* Before the input, since the model chooses its columns and the space that it is fitted in. */
 static rondo_status read_earlier_model(fit_state *state, rondo_error *err) {
     fit_arguments *arguments = &state->arguments;
     if (!rondo_kmeans_is_saved(arguments->init))
@@ -50,12 +46,9 @@ static rondo_status read_earlier_model(fit_state *state, rondo_error *err) {
     RONDO_TRY(rondo_kmeans_saved_read(arguments->init, &state->earlier, err));
     arguments->read.like = &state->earlier->columns;
     const rondo_kmeans_model *model = &state->earlier->model;
-    if (model->metric == RONDO_COSINE && arguments->fit.metric != RONDO_COSINE)
-        terminal_say("warning: %s was fitted with --metric cosine, but this run is not",
-                     arguments->init);
-    if (model->factors && !arguments->fit.standardize)
-        terminal_say("warning: %s was fitted with --standardize, but this run is not",
-                     arguments->init);
+    if (!arguments->metric)
+        arguments->fit.metric = model->metric;
+    arguments->fit.standardize |= model->factors != NULL;
     return RONDO_OK;
 }
 
@@ -81,14 +74,15 @@ static rondo_status for_init(rondo_status (*step)(fit_state *, rondo_error *), f
 static rondo_status load(fit_state *state, rondo_error *err) {
     fit_arguments *arguments = &state->arguments;
     RONDO_TRY(for_init(read_earlier_model, state, err));
+    arguments->read.skip_zero_rows =
+        arguments->fit.metric == RONDO_COSINE && !arguments->fit.standardize;
     const rondo_kmeans_candidates ks = {arguments->ks.values, arguments->ks.count};
     RONDO_TRY(rondo_kmeans_read(state->engine, &arguments->output, &arguments->read,
                                 &arguments->fit, ks.count > 1 ? &ks : NULL, &state->points, err));
     arguments->fit.weights = rondo_points_weights(state->points);
+    describe_points(state->points, arguments->quiet);
     if (!arguments->quiet)
-        describe_input(state->points, &arguments->fit);
-    warn_of_skipped_rows(rondo_points_all_skipped(state->points),
-                         rondo_points_first_fault(state->points));
+        describe_sampling(state->points, &arguments->fit);
     return for_init(read_start, state, err);
 }
 
@@ -174,8 +168,14 @@ static void print_report(const fit_state *state) {
     cluster_table_print(state->points, result, state->report.portrait);
 }
 
-static rondo_status run(fit_state *state, rondo_error *err) {
+static void set_defaults(void *state) {
+    ((fit_state *)state)->arguments.fit = rondo_kmeans_defaults(0);
+}
+
+static rondo_status run(void *context, const command_line *line, rondo_error *err) {
+    fit_state *state = context;
     fit_arguments *arguments = &state->arguments;
+    RONDO_TRY(fit_arguments_complete(arguments, line, err));
     RONDO_TRY(engine_options_start(&arguments->machine, &state->engine, err));
     arguments->output.ranks = rondo_engine_ranks(state->engine);
     if (arguments->output.path) {
@@ -200,22 +200,49 @@ static rondo_status run(fit_state *state, rondo_error *err) {
                                    state->report.sweep, err);
 }
 
-rondo_status fit_command(int argc, const char **argv, rondo_error *err) {
-    fit_state state = {0};
-    rondo_status status = fit_arguments_parse(&state.arguments, argc, argv, err);
-    if (status == RONDO_OK && state.arguments.help)
-        fit_arguments_help(&state.arguments);
-    else if (status == RONDO_OK && state.arguments.version)
-        printf("kmeans (Rondo) %s\n", rondo_version());
-    else if (status == RONDO_OK)
-        status = run(&state, err);
-    metrics_finish(state.metrics);
-    rondo_kmeans_report_free(&state.report);
-    rondo_kmeans_start_free(state.start);
-    rondo_kmeans_saved_free(state.earlier);
-    rondo_points_free(state.points);
-    rondo_kmeans_folder_close(state.folder);
-    rondo_engine_free(state.engine);
-    fit_arguments_free(&state.arguments);
-    return status;
+static void release(void *context) {
+    fit_state *state = context;
+    metrics_finish(state->metrics);
+    rondo_kmeans_report_free(&state->report);
+    rondo_kmeans_start_free(state->start);
+    rondo_kmeans_saved_free(state->earlier);
+    rondo_points_free(state->points);
+    rondo_kmeans_folder_close(state->folder);
+    rondo_engine_free(state->engine);
 }
+
+static void print_more_help(void) {
+    fputs("\nExit status: 0 done, 1 bad input or a failure, 2 bad usage, 75 interrupted and\n"
+          "resumable.\n"
+          "\nKernels on this CPU:",
+          stdout);
+    for (size_t i = 0; rondo_kmeans_kernel(i); i++)
+        printf(" %s", rondo_kmeans_kernel(i));
+    putchar('\n');
+}
+
+const command fit_command = {
+    .usage = "INPUT... -k K [-o DIR] [OPTION...]\n"
+             "       kmeans assign MODEL INPUT... [-o FILE]     label new rows; see its --help\n"
+             "       kmeans show MODEL|FILE.seq                 print clusters or centers\n"
+             "       kmeans bench INPUT... -k K -o DIR          study convergence\n"
+             "       kmeans classic OUT K INPUT...              the classic Hadoop job\n\n"
+             "Exact k-means. INPUT is a file (CSV and other text, JSON Lines, Parquet, .npy,\n"
+             "HDF5 and more), a folder of shards, a quoted glob, or - for standard input.\n"
+             "Without -o, nothing is written.\n",
+    .examples = "  kmeans shops.csv -k 5\n"
+                "  kmeans shops.csv -k 5 --columns visits,basket --id shop -o out\n"
+                "  kmeans shops.csv -k 2..12 --standardize             choose k\n"
+                "  kmeans 'vectors/*.npy' -k 1024 -o out\n"
+                "  kmeans 'vectors/*.npy' -k 1024 -o out --resume      after an interruption\n"
+                "  kmeans today.npy --init out -o out-today            keep the cluster numbers\n",
+    .print_more_help = print_more_help,
+    .options = fit_option_specs,
+    .least_operands = 1,
+    .operands = "an input file",
+    .spreads = true,
+    .state_size = sizeof(fit_state),
+    .set_defaults = set_defaults,
+    .run = run,
+    .release = release,
+};

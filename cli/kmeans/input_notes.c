@@ -31,6 +31,17 @@ void warn_of_skipped_rows(size_t count, const char *first_fault) {
                      plural(count), first_fault);
 }
 
+void describe_points(const rondo_points *points, bool quiet) {
+    const size_t rows = rondo_points_all_rows(points);
+    char opening[64];
+    snprintf(opening, sizeof opening, "read %zu row%s of", rows, plural(rows));
+    if (!quiet) {
+        say_reader_notes(points);
+        say_columns(opening, points);
+    }
+    warn_of_skipped_rows(rondo_points_all_skipped(points), rondo_points_first_fault(points));
+}
+
 void warn_of_escaped_cells(const char *file, size_t count) {
     if (count)
         terminal_say("warning: %s has an apostrophe before %zu cell%s that a spreadsheet would run "

@@ -14,4 +14,7 @@ void say_columns(const char *opening, const rondo_points *points);
 void warn_of_escaped_cells(const char *file, size_t count);
 void warn_of_skipped_rows(size_t count, const char *first_fault);
 
+/** The notes, columns and skipped rows of input that was read whole; if `quiet`, only the last. */
+void describe_points(const rondo_points *points, bool quiet);
+
 #endif

@@ -1,10 +1,9 @@
-#include "show_command.h"
+#include "commands.h"
 
 #include <rondo/kmeans_model.h>
 #include <rondo/kmeans_portrait.h>
 #include <rondo/sequence.h>
 
-#include "options.h"
 #include "terminal.h"
 
 #include <float.h>
@@ -12,14 +11,13 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { PATH_OPERAND = 1, DEFAULT_EXAMPLES = 3, TEXT_SIZE = 512 };
+enum { DEFAULT_EXAMPLES = 3, TEXT_SIZE = 512 };
 
 #define ALL_CLUSTERS SIZE_MAX
 
 typedef struct show_state {
     size_t examples, cluster;
-    bool centers, help;
-    command_line line;
+    bool centers;
     rondo_kmeans_saved *saved;
     rondo_kmeans_portrait *portrait;
 } show_state;
@@ -36,21 +34,8 @@ static const option_spec specs[] = {
      "nearest rows of each cluster, up to 5 (3)"},
     {"cluster", 0, "C", option_count, FIELD(cluster), "only this cluster"},
     {"centers", 0, NULL, option_flag, FIELD(centers), "print the centers instead, tab-separated"},
-    {"help", 'h', NULL, option_flag, FIELD(help), "print this help"},
     {0},
 };
-
-static void print_help(const command_line *line) {
-    command_line_help(line, "show MODEL|FILE.seq [OPTION...]\n\n"
-                            "Print the clusters of a result folder: size, spread, nearest other "
-                            "cluster and\nnearest rows. Of a model.h5 or a SequenceFile, print the "
-                            "centers.\n");
-    fputs("\nExamples:\n"
-          "  kmeans notes.parquet -k 50 --carry title -o out && kmeans show out\n"
-          "  kmeans show out --cluster 7 -n 5\n"
-          "  kmeans show out/centers.seq\n",
-          stdout);
-}
 
 static void print_text(const char *before, const char *text) {
     char safe[TEXT_SIZE];
@@ -144,12 +129,6 @@ static rondo_status show_model(show_state *state, const char *path, rondo_error 
     return RONDO_OK;
 }
 
-static rondo_status print_bytes(void *context, const void *bytes, size_t size, rondo_error *err) {
-    (void)context, (void)err;
-    fwrite(bytes, 1, size, stdout);
-    return RONDO_OK;
-}
-
 /* The listing would pass any other file through as it is, so the header is read first. */
 static rondo_status show_sequence(const show_state *state, const char *path, rondo_error *err) {
     if (state->cluster != ALL_CLUSTERS)
@@ -157,30 +136,44 @@ static rondo_status show_sequence(const show_state *state, const char *path, ron
     rondo_sequence_reader *reader = NULL;
     RONDO_TRY(rondo_sequence_open(path, &reader, err));
     rondo_sequence_reader_free(reader);
-    return rondo_sequence_list(path, &(rondo_sequence_listing){.sink = print_bytes}, err);
+    return rondo_sequence_list(path, &(rondo_sequence_listing){.sink = terminal_print_bytes}, err);
 }
 
-static rondo_status run(show_state *state, rondo_error *err) {
-    if (state->line.operand_count != PATH_OPERAND + 1)
-        return rondo_fail(
-            err, RONDO_EINVAL,
-            "name one result folder, model or SequenceFile; show --help has examples");
-    const char *path = state->line.operands[PATH_OPERAND];
+static void set_defaults(void *state) {
+    *(show_state *)state = (show_state){.examples = DEFAULT_EXAMPLES, .cluster = ALL_CLUSTERS};
+}
+
+static rondo_status run(void *context, const command_line *line, rondo_error *err) {
+    show_state *state = context;
+    if (line->operand_count > 1)
+        return rondo_fail(err, RONDO_EINVAL, "name one result folder, model or SequenceFile");
+    const char *path = line->operands[0];
     struct stat info;
     if (stat(path, &info) == 0 && S_ISREG(info.st_mode) && !rondo_kmeans_is_saved(path))
         return show_sequence(state, path, err);
     return show_model(state, path, err);
 }
 
-rondo_status show_command(int argc, const char **argv, rondo_error *err) {
-    show_state state = {.examples = DEFAULT_EXAMPLES, .cluster = ALL_CLUSTERS};
-    rondo_status status = command_line_parse(&state.line, argc, argv, specs, &state, err);
-    if (status == RONDO_OK && state.help)
-        print_help(&state.line);
-    else if (status == RONDO_OK)
-        status = run(&state, err);
-    rondo_kmeans_portrait_free(state.portrait);
-    rondo_kmeans_saved_free(state.saved);
-    command_line_free(&state.line);
-    return status;
+static void release(void *context) {
+    show_state *state = context;
+    rondo_kmeans_portrait_free(state->portrait);
+    rondo_kmeans_saved_free(state->saved);
 }
+
+const command show_command = {
+    .name = "show",
+    .usage = "show MODEL|FILE.seq [OPTION...]\n\n"
+             "Print the clusters of a result folder: size, spread, nearest other "
+             "cluster and\nnearest rows. Of a model.h5 or a SequenceFile, print the "
+             "centers.\n",
+    .examples = "  kmeans notes.parquet -k 50 --carry title -o out && kmeans show out\n"
+                "  kmeans show out --cluster 7 -n 5\n"
+                "  kmeans show out/centers.seq\n",
+    .options = specs,
+    .least_operands = 1,
+    .operands = "one result folder, model or SequenceFile",
+    .state_size = sizeof(show_state),
+    .set_defaults = set_defaults,
+    .run = run,
+    .release = release,
+};

@@ -1,4 +1,4 @@
-#include "run_command.h"
+#include "commands.h"
 
 #include <rondo/jobs.h>
 
@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { JOB_OPERAND = 1, FIRST_INPUT, MOST_REPEATS = 256 };
+enum { JOB_OPERAND, FIRST_INPUT, MOST_REPEATS = 256 };
 
 /* The values of an option that may be repeated. */
 typedef struct text_list {
@@ -24,8 +24,7 @@ typedef struct run_state {
     text_list cache_files, parameters;
     engine_options machine;
     rondo_metrics_options destinations;
-    bool quiet, help, reported;
-    command_line line;
+    bool quiet, reported;
     rondo_engine *engine;
     rondo_metrics *metrics;
 } run_state;
@@ -62,22 +61,8 @@ static const option_spec specs[] = {
     {"overwrite", 0, NULL, option_flag, FIELD(options.overwrite), "replace an earlier result"},
     {.group = metrics_option_specs, .offset = FIELD(destinations)},
     {"quiet", 'q', NULL, option_flag, FIELD(quiet), "print only warnings and errors"},
-    {"help", 'h', NULL, option_flag, FIELD(help), "print this help"},
     {0},
 };
-
-static void print_help(const command_line *line) {
-    command_line_help(line,
-                      "run JOB INPUT... -o DIR [OPTION...]\n\n"
-                      "Run a job that rondo jobs lists, or your own from a shared object. "
-                      "INPUT is a file,\na folder, a quoted glob, or - for standard input.\n");
-    fputs("\nExamples:\n"
-          "  rondo run wordcount books/ -o out\n"
-          "  rondo run join-map order.txt --cache product.txt -o out\n"
-          "  rondo run logs 'access.log*' -p by=day -p exclude-agent=Pingdom -o out\n"
-          "  rondo run ./job.so input.txt -o out\n",
-          stdout);
-}
 
 static rondo_status watch_round(void *context, const rondo_round *round, rondo_error *err) {
     const run_state *state = context;
@@ -105,12 +90,11 @@ static void report(void *context, const rondo_summary *summary) {
     summary_warn(summary);
 }
 
-static rondo_status run(run_state *state, rondo_error *err) {
-    const command_line *line = &state->line;
+static rondo_status run(void *context, const command_line *line, rondo_error *err) {
+    run_state *state = context;
     rondo_job_options *options = &state->options;
-    if (line->operand_count <= FIRST_INPUT || !options->output)
-        return rondo_fail(err, RONDO_EINVAL,
-                          "name a job, an input and -o DIR; run --help has examples");
+    if (!options->output)
+        return rondo_fail(err, RONDO_EINVAL, "give a folder for the result with -o DIR");
     const rondo_keyed_job *job = NULL;
     RONDO_TRY(rondo_job_find(line->operands[JOB_OPERAND], &job, err));
     options->inputs = line->operands + FIRST_INPUT;
@@ -132,17 +116,28 @@ static rondo_status run(run_state *state, rondo_error *err) {
     return RONDO_OK;
 }
 
-rondo_status run_command(int argc, const char **argv, rondo_error *err) {
-    run_state state = {0};
-    rondo_status status = command_line_parse(&state.line, argc, argv, specs, &state, err);
-    if (status == RONDO_OK && state.help)
-        print_help(&state.line);
-    else if (status == RONDO_OK)
-        status = run(&state, err);
-    metrics_finish(state.metrics);
-    rondo_engine_free(state.engine);
-    text_list_free(&state.cache_files);
-    text_list_free(&state.parameters);
-    command_line_free(&state.line);
-    return status;
+static void release(void *context) {
+    run_state *state = context;
+    metrics_finish(state->metrics);
+    rondo_engine_free(state->engine);
+    text_list_free(&state->cache_files);
+    text_list_free(&state->parameters);
 }
+
+const command run_command = {
+    .name = "run",
+    .usage = "run JOB INPUT... -o DIR [OPTION...]\n\n"
+             "Run a job that rondo jobs lists, or your own from a shared object. "
+             "INPUT is a file,\na folder, a quoted glob, or - for standard input.\n",
+    .examples = "  rondo run wordcount books/ -o out\n"
+                "  rondo run join-map order.txt --cache product.txt -o out\n"
+                "  rondo run logs 'access.log*' -p by=day -p exclude-agent=Pingdom -o out\n"
+                "  rondo run ./job.so input.txt -o out\n",
+    .options = specs,
+    .least_operands = FIRST_INPUT + 1,
+    .operands = "a job, an input and -o DIR",
+    .spreads = true,
+    .state_size = sizeof(run_state),
+    .run = run,
+    .release = release,
+};

@@ -99,6 +99,16 @@ def test_a_model_keeps_its_cluster_numbers_whatever_the_column_order(columns):
     save_csv("old.csv", rows, "a,b,c")
     save_csv("new.csv", np.c_[rows[::-1, ::-1], rows[:, 0]], "c,b,a,extra")
     kmeans("old.csv -k 8 --standardize --tol 0 -o old")
-    assert summary("new.csv --init old --standardize -o new", columns)["k"] == 8
+    assert summary("new.csv --init old -o new", columns)["k"] == 8
     np.testing.assert_array_equal(np.load("new/labels.npy")[::-1], np.load("old/labels.npy"))
-    assert "--standardize" in kmeans("new.csv --init old --quiet").stderr
+
+
+def test_a_model_passes_on_its_metric_and_scaling(points):
+    kmeans("points.npy -k 3 --metric cosine --standardize -o old")
+    for options, space in [
+        ("old", ("cosine", True)),
+        ("old --metric euclidean", ("euclidean", True)),
+        ("old/centers.npy", ("euclidean", False)),
+    ]:
+        run = summary("points.npy --init", options)
+        assert (run["metric"], run["standardize"]) == space

@@ -192,6 +192,6 @@ def test_jobs_are_listed_with_their_parameters():
     assert "secondary-sort" in listing
     assert "-p statuses=500,404" in listing
     assert "wordcount" not in rondo("jobs logs").stdout
-    assert rondo("--version").stdout.startswith("rondo 0.")
+    assert rondo("--version").stdout.startswith("rondo (Rondo) 0.")
     assert "rondo run JOB" in rondo("--help").stdout
     assert "--split-size" in rondo("run --help").stdout
