@@ -26,6 +26,7 @@ from rondo._tables import Chosen
 
 POSITIVE = Interval(Integral, 1, 2**63, closed="left")
 COUNT = Interval(Integral, 0, 2**63, closed="left")
+TINY_WORK = 1 << 14  # multiplications in a round
 
 Init = Literal["k-means++", "two-level", "random", "first"] | ArrayLike | Callable[..., ArrayLike]
 
@@ -216,11 +217,16 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return self
 
     def _check_parameters(self) -> None:
-        validate_parameter_constraints(self._parameter_constraints, vars(self), type(self).__name__)
+        """Those that were changed: checking all would cost as much as a small fit."""
+        usual = KMeans.__init__.__kwdefaults__ or {}
+        changed = {
+            key: value for key, value in vars(self).items() if value is not usual.get(key, ...)
+        }
+        validate_parameter_constraints(self._parameter_constraints, changed, type(self).__name__)
 
     def _fit(self, X: Any, sample_weight: ArrayLike | None) -> Rows:
         self._check_parameters()
-        engine = self._engine()
+        engine = self._engine(X)
         rows, columns = _input.for_fit(engine, X, self.columns)
         if (count := rows.values.shape[0]) < self.n_clusters:
             raise ValueError(f"n_samples={count} should be >= n_clusters={self.n_clusters}.")
@@ -333,5 +339,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def _engine(self) -> "_native.Engine":
-        return _native.engine(self.n_threads or 0, self.memory or 0)
+    def _engine(self, X: object = None) -> "_native.Engine":
+        """For a tiny array, reading the container's limit on threads would outlast the work."""
+        is_tiny = isinstance(X, np.ndarray) and X.size * int(self.n_clusters) <= TINY_WORK
+        return _native.engine(self.n_threads or int(is_tiny), self.memory or 0)
