@@ -15,6 +15,7 @@ SUITES = {
     "threads": ("20 rounds on one thread and on two", "rounds.threads()"),
     "cosine": ("20 rounds with each metric", "rounds.metrics()"),
     "default": ("the default fit, beside scikit-learn's", "default_fit.compare()"),
+    "small": ("150 rows, the whole command, beside a Python script", "small.compare()"),
     "bkmeans": ("the default fit, beside bkmeans", "default_fit.beside_bkmeans()"),
     "truth": ("true clusters found, on the sets of Fränti", "default_fit.true_clusters()"),
     "published": ("misplaced clusters, beside the published shares", "published.compare()"),
