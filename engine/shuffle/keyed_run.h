@@ -31,7 +31,8 @@ RONDO_NODISCARD rondo_status keyed_execute(rondo_engine *engine, const keyed_pla
 /** Bytes that the process may still take within the engine's limit. */
 size_t keyed_spare_memory(const rondo_engine *engine);
 
-/** Fail, and name a limit that would leave `needed` bytes spare. */
-RONDO_NODISCARD rondo_status keyed_refuse_memory(size_t needed, rondo_error *err);
+/** The same, but a job that would have less than `needed` is refused with a limit that suffices. */
+RONDO_NODISCARD rondo_status keyed_need_memory(const rondo_engine *engine, size_t needed,
+                                               size_t *spare, rondo_error *err);
 
 #endif

@@ -24,16 +24,17 @@ size_t keyed_spare_memory(const rondo_engine *engine) {
     return limit > taken ? (limit - taken) / 8 * 7 : 0;
 }
 
-/* Two more, since the next run may start a little larger. */
-rondo_status keyed_refuse_memory(size_t needed, rondo_error *err) {
-    return rondo_fail(err, RONDO_ENOMEM, "the memory limit is too low: this job needs %zuM",
-                      (pager_resident() + MARGIN_BYTES + needed / 7 * 8) / (1 << 20) + 2);
+rondo_status keyed_need_memory(const rondo_engine *engine, size_t needed, size_t *spare,
+                               rondo_error *err) {
+    if ((*spare = keyed_spare_memory(engine)) >= needed)
+        return RONDO_OK;
+    return pager_refuse(pager_resident() + MARGIN_BYTES + needed / 7 * 8,
+                        rondo_engine_memory(engine), err);
 }
 
 rondo_status lanes_open(keyed_run *run, rondo_error *err) {
-    const size_t budget = keyed_spare_memory(run->engine);
-    if (budget < 2 * LEAST_SHARE)
-        return keyed_refuse_memory(2 * LEAST_SHARE, err);
+    size_t budget;
+    RONDO_TRY(keyed_need_memory(run->engine, 2 * LEAST_SHARE, &budget, err));
     const size_t count = size_min(rondo_engine_threads(run->engine), budget / 2 / LEAST_SHARE);
     const size_t room = size_min((budget / 2 / count - READING_BYTES) / 2, MOST_ROOM);
     run->room_size = room / PAGE_BYTES * PAGE_BYTES;

@@ -151,7 +151,7 @@ def test_log_reports():
         ("wordcount text -p colour=red", 2, "no parameter 'colour'"),
         ("wordcount text -p separator=ab", 2, "one byte"),
         ("wordcount text --reducers 1025", 2, "too many"),
-        ("wordcount text --memory 2M", 1, "this job needs"),
+        ("wordcount text --memory 2M", 1, "the job needs"),
         ("wordcount cut.gz", 1, "cut.gz is truncated"),
         ("wordcount other.seq", 1, "other.seq is a SequenceFile"),
         ("wordcount twice.gz", 1, "twice.gz is compressed twice"),

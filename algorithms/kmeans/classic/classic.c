@@ -184,11 +184,11 @@ static rondo_status claim_folder(classic *self, rondo_error *err) {
 /* The reader, the centers and the threads' sums come first; half of the rest may hold points. */
 static rondo_status read_points(rondo_engine *engine, classic *self, rondo_error *err) {
     const rondo_classic_options *options = self->options;
-    const size_t k = size_min(options->k, UINT32_MAX), spare = keyed_spare_memory(engine);
+    const size_t k = size_min(options->k, UINT32_MAX);
     const size_t needed = READER_BYTES + k * (sizeof(classic_point) + 2 * sizeof(move)) +
                           rondo_engine_threads(engine) * (SPLIT_BYTES + k * sizeof(classic_sum));
-    if (needed > spare)
-        return keyed_refuse_memory(needed, err);
+    size_t spare;
+    RONDO_TRY(keyed_need_memory(engine, needed, &spare, err));
     return kept_points_read(&self->points, engine, options->inputs, options->input_count,
                             (spare - needed) / 2, err);
 }
