@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial, reduce
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from py4j.protocol import Py4JError
 from pyspark import RDD, SparkContext, StorageLevel
@@ -86,8 +86,11 @@ def _sweep(context: SparkContext, store: Store) -> None:
     for attempt in range(SWEEPS):
         time.sleep(attempt * SECONDS_BETWEEN_SWEEPS)
         executors = max(len(context.statusTracker().getExecutorInfos()) - 1, 1)  # less the driver
-        slots: RDD[Any] = context.parallelize([], max(context.defaultParallelism, executors))
-        reached.update(slots.mapPartitions(partial(tasks.sweep, store)).collect())
+        slots = max(context.defaultParallelism, executors)
+        # Spark ends a worker that leaves input unread, and a new one is slow to start.
+        reached.update(
+            context.range(slots, numSlices=slots).map(lambda _: store.remove()).collect()
+        )
         if len(reached) >= executors:
             return
 

@@ -1,7 +1,7 @@
 """What executors run on stored partitions. Bad input is a reply, since a retry cannot mend it."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -67,7 +67,3 @@ def answer(request: bytes, partition: Partition) -> bytes:
 
 def merge_messages(first: bytes, second: bytes) -> bytes:
     return _native.merge(_native.engine(1, 0), first, second)
-
-
-def sweep(store: Store, _: object) -> Iterator[object]:
-    yield store.remove()
