@@ -1,24 +1,19 @@
 #include "counters_json.h"
 
+#include "points/text/cell.h"
+#include "points/text/json_line.h"
 #include "store/json_value.h"
 
-#include <iconv.h>
+/* Keys and the names of jobs are any bytes, and JSON is UTF-8. */
+static json_object *named(const char *member, const char *name) {
+    char text[256];
+    cell_display(cell_of(name), text, sizeof text);
+    return json_with_text(json_object_new_object(), member,
+                          json_is_utf8(name, strlen(name)) ? name : text);
+}
 
-/* Keys are any bytes. Those that are not UTF-8 become '?'. */
 static json_object *describe_key(rondo_heavy_key key) {
-    iconv_t checker = iconv_open("UTF-16LE", "UTF-8");
-    if ((intptr_t)checker == -1)
-        return NULL;
-    char *from = key.text;
-    for (size_t left = strlen(from); left > 0;) {
-        char unit[4], *to = unit, *const before = from;
-        iconv(checker, &from, &left, &to, &(size_t){sizeof unit});
-        if (from == before)
-            *from = '?';
-    }
-    iconv_close(checker);
-    return json_with(json_with_text(json_object_new_object(), "key", key.text), "records",
-                     json_object_new_int64(key.records));
+    return json_with(named("key", key.text), "records", json_object_new_int64(key.records));
 }
 
 static json_object *describe_counters(const rondo_counters *counters) {
@@ -53,7 +48,7 @@ rondo_status counters_json_write(const char *path, const char *job, const rondo_
                                  rondo_bytes files, const char *stamp, rondo_error *err) {
     output_file file;
     RONDO_TRY(output_open(&file, path, err));
-    json_object *document = json_with_text(json_object_new_object(), "job", job);
+    json_object *document = named("job", job);
     document = json_with(document, "counters", describe_counters(summary->counters));
     document = json_with(document, "splits", json_object_new_uint64(summary->splits));
     if (summary->reducers)

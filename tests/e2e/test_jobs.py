@@ -92,7 +92,7 @@ def test_summary_tells_skew_and_heaviest_keys():
     saved = json.loads(Path("out/_counters.json").read_bytes())
     assert [(key["key"], key["records"]) for key in saved["heaviest_keys"]] == [
         ("a", 3),
-        ("\x1b?", 2),
+        (" ?", 2),
         ("b", 1),
     ]
     assert saved["reducer_records"] == [3, 3]
