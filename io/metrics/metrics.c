@@ -61,8 +61,8 @@ static rondo_status open_sinks(rondo_metrics *self, rondo_error *err) {
         RONDO_TRY(prometheus_write(options->prometheus_path, &self->latest, err));
     }
     if (options->json_path) {
-        if (strncmp(options->json_path, "/dev/std", strlen("/dev/std")) !=
-            0) /* it may lead to a log */
+        /* A standard stream may lead to a log, which holds other lines. */
+        if (strncmp(options->json_path, "/dev/std", strlen("/dev/std")) != 0)
             RONDO_TRY(check_ours(options->json_path, JSON_LINES_OPENING, err));
         RONDO_TRY(path_make_parents(options->json_path, err));
         self->json_file = open(options->json_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
