@@ -252,6 +252,13 @@ def test_a_name_that_is_not_utf8_leaves_valid_files_and_replays(points):
     assert "bit for bit" in kmeans("bench --replay study -o again").stderr
 
 
+def test_a_zero_row_has_a_direction_once_standardized():
+    np.save("points.npy", np.r_[blobs(50), np.zeros((1, 5))])
+    options = "--metric cosine --standardize --bad-rows skip --seeds 1 --seedings random"
+    kmeans("bench points.npy -k 3 -o study", options)
+    assert json.loads(Path("study/manifest.json").read_text())["n"] == 51
+
+
 def test_a_study_replaces_only_its_own_files_and_only_when_whole(points):
     common = "bench points.npy -k 3 --seedings random -o study"
     kmeans(common, "--seeds 3")

@@ -83,7 +83,7 @@ static rondo_status claim_folder(study *self, rondo_error *err) {
 static rondo_status read_input(study *self, rondo_error *err) {
     const rondo_study_plan *plan = self->plan;
     rondo_read_options read = plan->read;
-    read.skip_zero_rows = plan->fit.metric == RONDO_COSINE;
+    read.skip_zero_rows = plan->fit.metric == RONDO_COSINE && !plan->fit.standardize;
     const bool by_column = plan->truth && !has_truth_file(plan);
     if (by_column && read.id)
         return rondo_fail(err, RONDO_EINVAL,
