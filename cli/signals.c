@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <unistd.h>
 
+enum { PATIENCE_SECONDS = 2 };
+
 static atomic_bool received; /* any thread may take the signal */
 
 static void exit_at_once(int number) {
@@ -12,9 +14,10 @@ static void exit_at_once(int number) {
     _exit(EXIT_RESUMABLE);
 }
 
+/* A long round begins with a recent checkpoint, so Ctrl-C need not wait for its end. */
 static void note(int number) {
-    (void)number;
-    received = true;
+    if (!atomic_exchange(&received, true) && number == SIGINT)
+        alarm(PATIENCE_SECONDS);
 }
 
 /* The handler stays, since `timeout` and job schedulers send their signal more than once. */
@@ -29,6 +32,7 @@ void signals_exit_at_once(void) {
 }
 
 void signals_defer(void) {
+    signal(SIGALRM, exit_at_once);
     handle_with(note);
 }
 

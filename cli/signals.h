@@ -9,7 +9,7 @@ enum { EXIT_RESUMABLE = 75 };
 /** While there is nothing to save: exit at once with EXIT_RESUMABLE. */
 void signals_exit_at_once(void);
 
-/** Only note the signal, for signals_received. */
+/** Note the signal, for signals_received. SIGINT still exits after two seconds. */
 void signals_defer(void);
 
 bool signals_received(void);
