@@ -74,7 +74,7 @@ const option_spec fit_option_specs[] = {
 };
 
 static rondo_kmeans_init init_named(const char *name) {
-    if (strcmp(name, "kmeans++") == 0)
+    if (strcmp(name, "kmeans++") == 0 || strcmp(name, "k-means++") == 0) /* as in Python */
         return RONDO_INIT_KMEANS_PP;
     if (strcmp(name, "two-level") == 0)
         return RONDO_INIT_TWO_LEVEL;
@@ -102,7 +102,8 @@ static const char *option_that_writes(const fit_arguments *arguments) {
 static rondo_status check(const fit_arguments *arguments, rondo_error *err) {
     const bool given = arguments->fit.init == RONDO_INIT_GIVEN;
     if (arguments->fit.k == 0 && !given)
-        return rondo_fail(err, RONDO_EINVAL, "give the number of clusters with -k");
+        return rondo_fail(err, RONDO_EINVAL,
+                          "give the number of clusters with -k; --help has examples");
     if (!arguments->output.path && option_that_writes(arguments))
         return rondo_fail(err, RONDO_EINVAL, "%s needs a result folder; give one with -o",
                           option_that_writes(arguments));

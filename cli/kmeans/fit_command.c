@@ -160,7 +160,7 @@ static void print_report(const fit_state *state) {
     if (result->resumed_from)
         terminal_say("resumed after round %zu", result->resumed_from);
     if (state->folder)
-        terminal_say("wrote the result to %s", arguments->output.path);
+        terminal_say("wrote the result to the folder %s", arguments->output.path);
     if (arguments->json)
         return;
     if (state->report.sweep)
@@ -196,8 +196,12 @@ static rondo_status run(void *context, const command_line *line, rondo_error *er
         print_report(state);
     if (!page.path)
         return RONDO_OK;
-    return rondo_kmeans_page_write(state->engine, &page, state->points, state->report.result,
-                                   state->report.sweep, err);
+    RONDO_TRY(rondo_kmeans_page_write(state->engine, &page, state->points, state->report.result,
+                                      state->report.sweep, err));
+    fflush(stdout); /* the table comes first; command_main reports a failure */
+    if (!arguments->quiet && state->report.result)
+        terminal_say("wrote the report to %s", page.path);
+    return RONDO_OK;
 }
 
 static void release(void *context) {

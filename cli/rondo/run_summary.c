@@ -24,9 +24,9 @@ void summary_print(const rondo_summary *summary) {
         terminal_neutralize(key.text);
         printf("%s  %-24s %14" PRId64 "\n", i ? "" : "heaviest keys\n", key.text, key.records);
     }
-    if (summary->reducers)
-        printf("skew %.2f: the records of the busiest of %zu reducer%s, over the mean\n",
-               summary->skew, summary->reducers, plural(summary->reducers));
+    if (summary->reducers > 1)
+        printf("skew %.2f: the records of the busiest of %zu reducers, over the mean\n",
+               summary->skew, summary->reducers);
     if (summary->spilled_bytes)
         printf("spilled %.1f MB\n", (double)summary->spilled_bytes / 1e6);
     if (summary->stop_reason)

@@ -84,6 +84,7 @@ def test_sampling_is_announced_and_all_rows_count(points, option):
         ("", True),
         ("--search none", False),
         ("--init kmeans++", False),
+        ("--init k-means++", False),
         ("--init two-level", False),
         ("--init first --search 2", True),
     ],
