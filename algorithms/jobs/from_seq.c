@@ -33,7 +33,7 @@ static rondo_status map(rondo_task *task, const rondo_batch *batch) {
 
 const rondo_keyed_job job_from_seq = {
     .name = "from-seq",
-    .summary = "write SequenceFiles as lines of text",
+    .summary = "Write SequenceFiles as lines of text",
     .context_size = sizeof(from_seq),
     .parameters = parameters,
     .configure = configure,

@@ -78,7 +78,7 @@ static bool is_of_client(rondo_bytes text, rondo_bytes client) {
 static rondo_status map(rondo_task *task, const rondo_batch *lines) {
     const logs *self = task->context;
     const rondo_bytes client = rondo_string(self->client);
-    int64_t malformed = 0, excluded = 0;
+    int64_t requests = 0, malformed = 0, excluded = 0;
     for (size_t i = 0; i < lines->count; i++) {
         rondo_bytes text = lines->records[i].value, agent;
         log_line line;
@@ -88,6 +88,7 @@ static rondo_status map(rondo_task *task, const rondo_batch *lines) {
                 rondo_emit(task, RONDO_NOTHING, text);
             continue;
         }
+        requests++;
         if (client.size && !is_of_client(text, client))
             continue;
         const int found = self->agents && log_line_agent(&line, &agent)
@@ -102,8 +103,19 @@ static rondo_status map(rondo_task *task, const rondo_batch *lines) {
             return rondo_bad_record(task, lines, i, "exclude-agent is too complex for this agent");
     }
     rondo_count(task, RONDO_WARNING_COUNTERS, "MALFORMED_LINES", malformed);
+    rondo_count(task, "logs", "REQUESTS", requests);
     rondo_count(task, "logs", "EXCLUDED_LINES", excluded);
     return RONDO_OK;
+}
+
+static rondo_status check(rondo_step *step) {
+    if (((const logs *)step->context)->report == MALFORMED ||
+        rondo_counters_get(step->counters, "logs", "REQUESTS").count ||
+        !rondo_counters_get(step->counters, RONDO_WARNING_COUNTERS, "MALFORMED_LINES").count)
+        return RONDO_OK;
+    return rondo_fail(step->err, RONDO_EDATA,
+                      "no line of the input is in the common or combined log format: "
+                      "CLIENT - USER [31/Jan/2024:23:59:59 +0000] \"REQUEST\" STATUS ...");
 }
 
 /* ---- Reduce ---- */
@@ -205,5 +217,6 @@ const rondo_keyed_job job_logs = {
     .map_setup = map_setup,
     .map = map,
     .map_cleanup = map_cleanup,
+    .check = check,
     .output_key_type = &rondo_null_type,
 };

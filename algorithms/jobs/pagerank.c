@@ -200,7 +200,7 @@ static rondo_status decide(rondo_step *step) {
 
 const rondo_keyed_job job_pagerank = {
     .name = "pagerank",
-    .summary = "rank the pages of a list of links",
+    .summary = "Rank the pages of a list of links",
     .context_size = sizeof(pagerank),
     .parameters = parameters,
     .configure = configure,

@@ -115,7 +115,7 @@ static rondo_status map(rondo_task *task, const rondo_batch *batch) {
 
 const rondo_keyed_job job_to_seq = {
     .name = "to-seq",
-    .summary = "write lines of text as a SequenceFile",
+    .summary = "Write lines of text as a SequenceFile",
     .context_size = sizeof(to_seq),
     .parameters = parameters,
     .configure = configure,

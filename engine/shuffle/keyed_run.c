@@ -101,6 +101,14 @@ static rondo_status run_rounds(keyed_run *run, rondo_error *err) {
     return rondo_ranks_own(run->ranks) == 0 ? write_output(run, err) : RONDO_OK;
 }
 
+static rondo_status finish(keyed_run *run, rondo_error *err) {
+    RONDO_TRY(trade_summary(run, err));
+    rondo_step step = step_of(run, err);
+    if (run->job->check)
+        RONDO_TRY(run->job->check(&step));
+    return run->plan->finished(run->plan->context, &run->summary, err);
+}
+
 rondo_status keyed_execute(rondo_engine *engine, const keyed_plan *plan, rondo_error *err) {
     const rondo_keyed_job *job = plan->job;
     keyed_run run = {engine, plan, job, rondo_engine_ranks(engine)};
@@ -116,9 +124,7 @@ rondo_status keyed_execute(rondo_engine *engine, const keyed_plan *plan, rondo_e
     if (status == RONDO_OK)
         status = job->decide ? run_rounds(&run, err) : run_round(&run, err);
     if (status == RONDO_OK)
-        status = trade_summary(&run, err);
-    if (status == RONDO_OK)
-        status = plan->finished(plan->context, &run.summary, err);
+        status = finish(&run, err);
     for (size_t part = 0; run.collected && part < parts; part++)
         rondo_buffer_free(&run.collected[part]);
     store_close(&run.kept);

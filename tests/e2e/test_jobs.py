@@ -121,6 +121,13 @@ def report(*parameters):
     return parts(run_job("logs log", *(f"-p {p}" for p in parameters))).decode().splitlines()
 
 
+def test_a_file_that_is_no_log_is_refused():
+    write(other="\n".join(MALFORMED), empty="\n")
+    assert "no line of the input is in the common" in refusal("logs other")
+    assert parts(run_job("logs other -p report=malformed")).decode().splitlines() == MALFORMED
+    assert parts(run_job("logs empty -p report=paths")) == b"path,requests\n"
+
+
 def test_log_reports():
     assert report() == [
         "month,requests,count_500,share_500,count_404,share_404",

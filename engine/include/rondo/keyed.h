@@ -210,6 +210,9 @@ struct rondo_keyed_job {
     rondo_status (*reduce_cleanup)(rondo_task *task, size_t reducer);
     size_t reducers; /**< Unless the run names a number. 0 means 1. */
 
+    /** Runs alone at the end, with the last round's counters. If it fails, there is no result. */
+    rondo_status (*check)(rondo_step *step);
+
     /** With `decide` the job runs in rounds, and its output is that of the last. The input is read
      * once and kept, as `parse` emits it if there is one. A round's output must fit in memory.
      *
