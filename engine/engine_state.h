@@ -11,6 +11,7 @@ struct rondo_engine {
     bool threads_given;
     rondo_ranks *ranks;
     pager *pager;
+    double alone_until; /**< The time before which the scheduler wakes no threads. */
 };
 
 /** An engine for a task that runs jobs of its own. It shares the budget, and needs no freeing. */

@@ -8,21 +8,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FEW_PARTS = 8 }; /* of setup, which are not worth waking threads for */
+#define USUAL_WAKING_SECONDS 2e-3 /* at most, on an idle machine */
+enum { RESTS_PER_LOSS = 4 };
 
 typedef struct job_run {
+    rondo_engine *engine;
     const rondo_job *job;
     size_t reducers;
     worker *team;
     size_t team_size;
-    size_t holders; /* the first workers, which hold partials that are not combined yet */
-    pager *pager;
-    rondo_counters *counters;     /* the round's */
+    size_t holders;           /* the first workers, which hold partials that are not combined yet */
+    rondo_counters *counters; /* the round's */
     rondo_counters *own_counters; /* each worker's, then those for the other ranks; or NULL */
     arena memory;
 } job_run;
 
 typedef rondo_status (*task_function)(const job_run *run, worker *self, size_t number);
+
+typedef struct phase {
+    task_function function;
+    atomic_size_t next;
+    size_t end;
+} phase;
 
 void rondo_count(rondo_task *task, const char *group, const char *name, int64_t amount) {
     counter_entry *entry = counters_entry(worker_of(task)->counters, group, name);
@@ -91,29 +98,46 @@ static rondo_status first_failure(const job_run *run, rondo_error *err) {
 }
 
 /* Tasks are claimed in order and a claimed task always runs, so the lowest one that can fail
- * does. */
-static void take_tasks(const job_run *run, worker *self, task_function function,
-                       atomic_size_t *next, size_t end) {
-    for (size_t number; (number = atomic_fetch_add(next, 1)) < end;) {
-        const rondo_status status = function(run, self, number);
-        pager_trim(run->pager);
-        if (status != RONDO_OK) {
-            self->status = status;
-            self->failed_task = number;
-            atomic_store(next, end);
-        }
+ * does. False when none was left. */
+static bool take_task(const job_run *run, worker *self, phase *work) {
+    const size_t number = atomic_fetch_add(&work->next, 1);
+    if (number >= work->end)
+        return false;
+    const rondo_status status = work->function(run, self, number);
+    pager_trim(run->engine->pager);
+    if (status != RONDO_OK) {
+        self->status = status;
+        self->failed_task = number;
+        work->next = work->end;
     }
+    return true;
+}
+
+/* A parallel region waits for every thread, and on a busy machine one may not get a core for many
+ * times the length of the work. After such a loss, the threads are left alone for a while. */
+static void share_tasks(const job_run *run, phase *work) {
+    const double start = rondo_seconds();
+    double worked = 0;
+#pragma omp parallel num_threads(run->team_size) reduction(+ : worked)
+    {
+        const double arrival = rondo_seconds();
+        while (take_task(run, &run->team[omp_get_thread_num()], work)) {
+        }
+        worked += rondo_seconds() - arrival;
+    }
+    const double now = rondo_seconds(), lost = now - start - worked - USUAL_WAKING_SECONDS;
+    run->engine->alone_until = now + RESTS_PER_LOSS * lost;
 }
 
 /* Even a parallel region of one thread costs system calls, which a small job would feel. */
 static rondo_status run_phase(const job_run *run, task_function function, size_t first, size_t end,
                               rondo_error *err) {
-    atomic_size_t next = first;
-    if (end - first <= 1 || run->team_size == 1) {
-        take_tasks(run, run->team, function, &next, end);
-    } else {
-#pragma omp parallel num_threads(run->team_size)
-        take_tasks(run, &run->team[omp_get_thread_num()], function, &next, end);
+    for (phase work = {function, first, end}; work.next < end;) {
+        if (run->team_size == 1 || end - work.next == 1 ||
+            rondo_seconds() < run->engine->alone_until)
+            take_task(run, run->team, &work);
+        else
+            share_tasks(run, &work);
     }
     return first_failure(run, err);
 }
@@ -212,12 +236,8 @@ rondo_status rondo_run(rondo_engine *engine, const rondo_job *job, rondo_error *
         return rondo_fail(err, RONDO_EINVAL, "a partial that is not all int64_t needs a combiner");
 
     rondo_counters counters;
-    job_run run = {.job = job,
-                   .counters = &counters,
-                   .reducers = size_max(job->reducers, 1),
-                   .pager = engine->pager};
-    const bool small = job->input.splits <= 1 && run.reducers == 1 && job->setup_parts <= FEW_PARTS;
-    run.team_size = small ? 1 : rondo_engine_threads(engine);
+    job_run run = {engine, job, size_max(job->reducers, 1), .counters = &counters};
+    run.team_size = job->input.splits <= 1 ? 1 : rondo_engine_threads(engine);
     rondo_status status = hire_team(&run, err);
     if (status == RONDO_OK) {
         status = run_rounds(&run, err);

@@ -1,8 +1,8 @@
 /* The MapReduce engine: a job, and the loop that runs it round after round.
  *
  * A round is setup, map, then combine and reduce, then decide. Setup, map and reduce tasks run on
- * many threads; each phase ends before the next begins. Threads, scratch memory, the input and the
- * cache outlive a round. */
+ * many threads, unless the input is one split; each phase ends before the next begins. Threads,
+ * scratch memory, the input and the cache outlive a round. */
 #ifndef RONDO_ENGINE_H
 #define RONDO_ENGINE_H
 
