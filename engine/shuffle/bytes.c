@@ -1,6 +1,6 @@
 #include <rondo/keyed.h>
 
-#include "arena.h"
+#include "pager.h"
 #include "packed.h"
 
 #include <stdlib.h>
@@ -37,8 +37,11 @@ bool rondo_buffer_grow(rondo_buffer *text, size_t size) {
 }
 
 void rondo_buffer_free(rondo_buffer *text) {
-    free(text->data);
-    *text = (rondo_buffer){0};
+    if (text->paged)
+        pager_array_free(text->paged);
+    else
+        free(text->data);
+    *text = (rondo_buffer){.pager = text->pager};
 }
 
 void rondo_append_integer(rondo_buffer *text, int64_t value) {

@@ -70,6 +70,8 @@ typedef struct rondo_buffer {
     char *data;
     size_t size, capacity;
     bool failed; /**< Memory ran out, and something was not appended. */
+    struct pager *pager; /**< This and the next are the library's, for what may pass the memory. */
+    struct region *paged;
 } rondo_buffer;
 
 /** Make room for `size` more bytes; false if there is no memory. The data may move. */
