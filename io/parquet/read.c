@@ -155,23 +155,21 @@ static rondo_status add_parts(const reading *run, const wave *self, part whole, 
 
 /* Decodes the parts, and forgets them. The cells of the first group go straight to the points; the
  * others wait in `room`, which later parts use again. */
-static rondo_status decode_parts(const reading *run, buffer *list, buffer *room, rondo_error *err) {
+static rondo_status decode_parts(const reading *run, buffer *list, cell_pieces room,
+                                 rondo_error *err) {
     part *parts = (part *)list->data;
-    const size_t count = list->size / sizeof *parts, text_count = run->points->text_count;
+    const size_t count = room.tasks = list->size / sizeof *parts;
     list->size = 0;
-    cells empty = {0};
-    cells_page(&empty, run->points->pager);
-    while (room->size < count * text_count * sizeof empty)
-        RONDO_TRY(buffer_append(room, &empty, sizeof empty, err));
-    cells *texts = (cells *)room->data;
+    for (cells *next = room.all; next < cell_pieces_of(room, count); next++)
+        cells_page(next, run->points->pager);
     for (size_t i = 0; i < count; i++)
         parts[i].texts = parts[i].from == parts->from && parts[i].slice.group == parts->slice.group
                              ? run->points->texts
-                             : texts + i * text_count;
+                             : cell_pieces_of(room, i);
     const rondo_job decode = {
         .context = parts, .input = rondo_source_resident(NULL, count, 0, 1), .map = fill_part};
     RONDO_TRY(rondo_run(run->engine, &decode, err));
-    return arrow_rows_drain(run, texts, count, err);
+    return cell_pieces_join(run->engine, room, run->points->texts, err);
 }
 
 static size_t rows_of_groups(const shard *from, size_t first, size_t count) {
@@ -189,10 +187,10 @@ static rondo_span own_rows(const reading *run, const shard *from) {
 }
 
 /* Cells wait until their parts are joined, so only a batch of groups is decoded at once. */
-static rondo_status decode_groups(reading *run, const wave *self, buffer *parts, buffer *room,
-                                  rondo_error *err) {
+static rondo_status decode_groups(reading *run, const wave *self, size_t slices, buffer *parts,
+                                  cell_pieces room, rondo_error *err) {
     const rondo_points *points = run->points;
-    const size_t slices = count_slices(run, self), threads = rondo_engine_threads(run->engine);
+    const size_t threads = rondo_engine_threads(run->engine);
     const bool has_cells = points->texts[ID_TEXT].name || points->text_count > FIRST_CARRIED_TEXT;
     const size_t most_bytes =
         size_min(run->batch_bytes, has_cells ? threads * THREAD_CELL_BYTES : SIZE_MAX);
@@ -215,13 +213,16 @@ static rondo_status decode_groups(reading *run, const wave *self, buffer *parts,
     return decode_parts(run, parts, room, err);
 }
 
-static rondo_status read_whole(reading *run, const wave *self, rondo_error *err) {
+static rondo_status read_whole(reading *run, wave *self, rondo_error *err) {
     size_t first_row = run->points->matrix.rows;
-    buffer parts = {0}, room = {0};
-    const rondo_status status = decode_groups(run, self, &parts, &room, err);
-    for (size_t i = 0; i < room.size / sizeof(cells); i++)
-        cells_free((cells *)room.data + i);
-    buffer_free(&room);
+    const size_t slices = count_slices(run, self);
+    cell_pieces room =
+        cell_pieces_new(&self->memory, self->groups * slices, run->points->text_count);
+    room.keeps_room = true;
+    RONDO_TRY(arena_check(&self->memory, "the row groups", err));
+    buffer parts = {0};
+    const rondo_status status = decode_groups(run, self, slices, &parts, room, err);
+    cell_pieces_free(room);
     buffer_free(&parts);
     RONDO_TRY(status);
     for (const shard *from = self->shards; from < self->shards + self->count; from++) {

@@ -4,7 +4,10 @@
 
 #include <rondo/points.h>
 
+#include "arena.h"
 #include "buffer.h"
+
+#include <string.h>
 
 /** Starts zeroed. */
 typedef struct cells {
@@ -18,10 +21,16 @@ RONDO_NODISCARD rondo_status cells_add(cells *column, const char *text, size_t l
                                        rondo_error *err);
 
 /** Add the cell that the caller has written into room reserved at the end of `bytes`. */
-RONDO_NODISCARD rondo_status cells_add_written(cells *column, size_t length, rondo_error *err);
-
-/** Move the cells that one task has gathered to the end of `column`. */
-RONDO_NODISCARD rondo_status cells_join(cells *column, cells *piece, rondo_error *err);
+RONDO_NODISCARD static inline rondo_status cells_add_written(cells *column, size_t length,
+                                                             rondo_error *err) {
+    buffer *ends = &column->ends;
+    if (ends->capacity - ends->size < sizeof(size_t))
+        RONDO_TRY(buffer_reserve(ends, 1, sizeof(size_t), err));
+    const size_t end = column->bytes.size += length, at = ends->size;
+    ends->size = at + sizeof end;
+    memcpy(ends->data + at, &end, sizeof end);
+    return RONDO_OK;
+}
 
 static inline size_t cells_count(const cells *column) {
     return column->ends.size / sizeof(size_t);
@@ -36,5 +45,25 @@ rondo_cells cells_view(const cells *column);
 /** Forget the cells, but keep their room. */
 void cells_clear(cells *column);
 void cells_free(cells *column);
+
+/** What each of several tasks gathers for the same columns. */
+typedef struct cell_pieces {
+    cells *all;
+    size_t tasks, columns;
+    bool keeps_room; /**< After a join, for later tasks. */
+} cell_pieces;
+
+/** Check the arena afterwards. */
+cell_pieces cell_pieces_new(arena *memory, size_t tasks, size_t columns);
+void cell_pieces_free(cell_pieces pieces);
+
+/** A task's columns. A spare one keeps them out of the next task's cache line. */
+static inline cells *cell_pieces_of(cell_pieces pieces, size_t task) {
+    return pieces.all + task * (pieces.columns + 1);
+}
+
+/** Move all cells to the ends of `columns`, in the order of the tasks. */
+RONDO_NODISCARD rondo_status cell_pieces_join(rondo_engine *engine, cell_pieces from,
+                                              cells *columns, rondo_error *err);
 
 #endif

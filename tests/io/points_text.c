@@ -239,3 +239,50 @@ Test(points_text, limits_are_stated) {
     put_rows("1,2,", 65 << 10, print_kibibyte);
     must_refuse("t.csv", NULL, RONDO_EDATA, "limit of 64 MiB");
 }
+
+/* One line in `rarity` is of a sort that a grid must leave to the cursor. */
+static void expect_mixed_lines(size_t dim, const char *line_end, long rarity) {
+    enum { VALUES = 24000 };
+    static double values[VALUES];
+    static size_t lines[VALUES];
+    unsigned short state[3] = {(unsigned short)dim, 2, 3};
+    FILE *file = fopen("t.csv", "w");
+    size_t rows = 0;
+    for (size_t line = 1; (rows + 1) * dim <= VALUES; line++) {
+        const long sort = line > 300 / dim + 20 ? nrand48(state) % (6 * rarity) : -1;
+        if (sort != 0)
+            fprintf(file, sort == 1 ? "\"row %zu\"" : "row %zu", line);
+        for (size_t j = 0; sort != 0 && j < dim; j++) {
+            char number[32];
+            snprintf(number, sizeof number, "%.*f", (int)(j % 9), 200 * erand48(state) - 100);
+            values[rows * dim + j] = strtod(number, NULL);
+            fprintf(file, ",%s", sort == 2 && j == dim / 2 ? "NA" : number);
+        }
+        fprintf(file, "%s%s",
+                sort == 0   ? ""
+                : sort == 3 ? ",red,7"
+                : sort == 4 ? ",[1,2]"
+                            : ",red",
+                sort == 5 ? " \r \n" : line_end);
+        if (sort != 0 && sort != 2 && sort != 3)
+            lines[rows++] = line;
+        line += sort == 5;
+    }
+    fclose(file);
+    const rondo_points *points = must_read("t.csv", OPTIONS(.skip_bad_rows = true));
+    expect_values(points, rows, dim, values);
+    for (size_t row = 0; row < rows; row += 37) {
+        char text[32];
+        snprintf(text, sizeof text, "row %zu", lines[row]);
+        expect_id(points, row, text);
+        snprintf(text, sizeof text, "t.csv, line %zu", lines[row]);
+        expect_place(points, row, text);
+    }
+}
+
+Test(points_text, plain_and_odd_lines_may_be_mixed) {
+    expect_mixed_lines(3, "\n", 100);
+    expect_mixed_lines(7, "\r\n", 30);
+    expect_mixed_lines(9, "\n", 2);
+    expect_mixed_lines(100, "\r\n", 10);
+}

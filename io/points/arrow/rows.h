@@ -16,13 +16,4 @@ typedef struct arrow_rows {
 RONDO_NODISCARD rondo_status arrow_rows_fill(const reading *run, const arrow_rows *rows,
                                              rondo_error *err);
 
-/** Move the texts of `tasks` tasks, which lie one after another, to the points; or, after a
- * failure, free them. @return `status`, or a new failure. */
-RONDO_NODISCARD rondo_status arrow_rows_join(const reading *run, cells *texts, size_t tasks,
-                                             rondo_status status, rondo_error *err);
-
-/** Move them too, but leave their room for other tasks. */
-RONDO_NODISCARD rondo_status arrow_rows_drain(const reading *run, cells *texts, size_t tasks,
-                                              rondo_error *err);
-
 #endif

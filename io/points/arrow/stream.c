@@ -15,6 +15,7 @@ typedef struct intake {
     size_t count, rows;
     const reading *run;
     arrow_rows *pieces;
+    cell_pieces texts;
     arena memory;
 } intake;
 
@@ -69,16 +70,17 @@ static rondo_status fill_piece(rondo_task *task, const rondo_block *block) {
 
 static rondo_status copy_rows(reading *run, intake *self, rondo_error *err) {
     const size_t step = size_max(PIECE_VALUES / run->table->dim, LEAST_PIECE_ROWS);
-    const size_t most = self->rows / step + self->count, text_count = run->points->text_count;
+    const size_t most = self->rows / step + self->count;
     self->pieces = arena_alloc(&self->memory, most, sizeof *self->pieces);
-    cells *texts = arena_alloc(&self->memory, most, text_count * sizeof *texts);
+    self->texts = cell_pieces_new(&self->memory, most, run->points->text_count);
     RONDO_TRY(arena_check(&self->memory, NAME, err));
     size_t count = 0;
     for (size_t i = 0, first = 0; i < self->count; i++) {
         arrow_column root = arrow_column_of(&self->schema, batch_at(self, i));
         for (size_t left = (size_t)root.array->length; left; count++) {
             const size_t rows = size_min(step, left);
-            self->pieces[count] = (arrow_rows){root, NULL, first, rows, texts + count * text_count};
+            self->pieces[count] =
+                (arrow_rows){root, NULL, first, rows, cell_pieces_of(self->texts, count)};
             root.offset += rows;
             first += rows;
             left -= rows;
@@ -87,7 +89,8 @@ static rondo_status copy_rows(reading *run, intake *self, rondo_error *err) {
     self->run = run;
     const rondo_job copy = {
         .context = self, .input = rondo_source_resident(NULL, count, 0, 1), .map = fill_piece};
-    return arrow_rows_join(run, texts, count, rondo_run(run->engine, &copy, err), err);
+    RONDO_TRY(rondo_run(run->engine, &copy, err));
+    return cell_pieces_join(run->engine, self->texts, run->points->texts, err);
 }
 
 static rondo_status read_stream(reading *run, void *context, rondo_error *err) {
@@ -117,6 +120,7 @@ rondo_status rondo_points_from_arrow(rondo_engine *engine, struct ArrowArrayStre
         self.schema.release(&self.schema);
     stream->release(stream);
     buffer_free(&self.batches);
+    cell_pieces_free(self.texts);
     arena_free(&self.memory);
     return status;
 }

@@ -1,23 +1,9 @@
-/* The rows of a text file in any format, read by two jobs: one counts them, and one parses them
- * into their places. */
+/* The rows of a text file in any format: this rank's share of them, cut into batches. */
 #ifndef RONDO_POINTS_BODY_H
 #define RONDO_POINTS_BODY_H
 
 #include "cursor.h"
-#include "points/table.h"
-
-/** What a column that was left out as text has held so far. */
-typedef struct text_tally {
-    size_t numbers, words;
-    size_t first_gap; /**< The first line without a number; 0 for none. */
-} text_tally;
-
-static inline void tally_add(text_tally *tally, size_t line, bool is_number, bool is_word) {
-    tally->numbers += is_number;
-    tally->words += is_word;
-    if (!is_number && (tally->first_gap == 0 || line < tally->first_gap))
-        tally->first_gap = line;
-}
+#include "tally.h"
 
 /** One task's way through its records. */
 typedef struct row_parser {
@@ -27,9 +13,10 @@ typedef struct row_parser {
     const void *context; /**< The format's. */
     void *state;         /**< The format's, for this task; NULL at first. */
     cursor text;
-    size_t line;  /**< On which the record starts. */
-    size_t row;   /**< In the points. */
-    buffer room;  /**< For the format to use. */
+    size_t line;                 /**< On which the record starts. */
+    size_t row, end_row;         /**< In the points: this one, and the one after the task's last. */
+    size_t next_grid, grid_wait; /**< Delimited text: the row at which to try a grid again. */
+    buffer room;                 /**< For the format to use. */
     cells *texts; /**< Like those of the points. One that a row does not add to stays empty. */
     text_tally *tallies;
     rondo_error *err;
@@ -43,7 +30,8 @@ typedef struct row_parser {
 RONDO_NODISCARD rondo_status body_take_line(row_parser *parser, cell *line);
 
 typedef struct row_format {
-    /** Parse the record at the cursor, and go to the next, even after a row that is skipped. */
+    /** Parse the record at the cursor, and go to the next, even after a row that is skipped.
+     * It may take the rows of the next lines too, and then leaves `row` at the last. */
     rondo_status (*parse)(row_parser *parser, double *features);
     void (*release)(void *state); /**< May be NULL. */
     const void *context;

@@ -124,6 +124,10 @@ cell_kind cell_classify(cell text, dialect style, double *value) {
         return CELL_WORD;
     if (text.begin == text.end)
         return CELL_EMPTY;
+    /* Only "inf", "nan", "null", "array(", "tensor(" and their kin start with a letter. */
+    const char letter = (char)(*text.begin | 0x20);
+    if (letter > 'a' && letter <= 'z' && letter != 'i' && letter != 'n' && letter != 't')
+        return CELL_WORD;
     if (is_number(text, style.decimal_mark, value) ||
         (style.may_have_commas && is_number(text, ',', value)))
         return CELL_NUMBER;

@@ -23,7 +23,7 @@ __attribute__((flatten, noinline)) const char *number_parse(const char *begin, c
     return result.ptr;
 }
 
-static const char *parse_finite(const char *begin, const char *end, char decimal_mark,
+const char *number_parse_finite(const char *begin, const char *end, char decimal_mark,
                                 double *value) {
     const char *stop = number_parse(begin, end, decimal_mark, value);
     return stop && std::isfinite(*value) && stop[-1] != ',' ? stop : nullptr;
@@ -41,7 +41,7 @@ __attribute__((always_inline)) static inline size_t parse_run(const char **at, c
         while (next < end && *next == ' ')
             next++;
         const char *stop = quick.parse(next, &values[taken]);
-        if (!stop && !(stop = parse_finite(next, end, decimal_mark, &values[taken])))
+        if (!stop && !(stop = number_parse_finite(next, end, decimal_mark, &values[taken])))
             break;
         const bool goes_on = stop < end && *stop == separator;
         if (!goes_on && stop < end && *stop != '\n' && *stop != '\r')
@@ -76,7 +76,7 @@ struct no_parser {
 size_t number_parse_run(const char **at, const char *end, char separator, char decimal_mark,
                         double *values, size_t count) {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+    if (number_has_avx2())
         return parse_run_avx2(at, end, separator, decimal_mark, values, count);
 #endif
     return parse_run<no_parser>(at, end, separator, decimal_mark, values, count);

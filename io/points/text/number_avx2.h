@@ -9,7 +9,11 @@
 #include <fast_float/fast_float.h>
 #include <immintrin.h>
 
-#define NUMBER_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt")))
+#define NUMBER_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
+
+static inline bool number_has_avx2() {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
 
 NUMBER_AVX2 static inline __m256i load_32(const void *bytes) {
     return _mm256_loadu_si256(static_cast<const __m256i *>(bytes));

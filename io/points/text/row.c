@@ -1,6 +1,7 @@
 #include "row.h"
 
 #include "cell.h"
+#include "grid.h"
 #include "number.h"
 #include "vector.h"
 
@@ -133,7 +134,7 @@ static rondo_status open_quote(const row_parser *parser, size_t index) {
         parser->file->name, parser->line, index + 1);
 }
 
-rondo_status row_parse(row_parser *parser, double *features) {
+static rondo_status parse_record(row_parser *parser, double *features) {
     cursor *text = &parser->text;
     const column *columns = parser->plan->columns;
     const size_t width = parser->plan->width;
@@ -164,4 +165,81 @@ rondo_status row_parse(row_parser *parser, double *features) {
     RONDO_TRY(cursor_check_length(text, start, parser->file->name, parser->line, parser->err));
     cursor_next_record(text);
     return filled == width ? RONDO_OK : row_is_ragged(parser, filled);
+}
+
+/* ---- Many plain rows at once ---- */
+
+/* Returns how many rows have all their features. Goes down the columns, unless there are more. */
+static size_t take_features(const table *plan, const grid *found, size_t rows, double *features) {
+    const size_t width = plan->width, dim = plan->dim;
+    for (size_t j = 0; j < width; j++) {
+        const column *next = &plan->columns[j];
+        double *values = features + next->slot;
+        if (next->run > rows) {
+            for (size_t i = 0; i < rows; i++)
+                if (grid_parse(found, (grid_run){i * width + j, 1, next->run, values + i * dim,
+                                                 1}) < next->run)
+                    rows = i;
+            j += next->run - 1;
+        } else if (next->role == COLUMN_FEATURE) {
+            rows = next->length ? 0 : grid_parse(found, (grid_run){j, width, rows, values, dim});
+        }
+    }
+    return rows;
+}
+
+static rondo_status keep_ids(const row_parser *parser, const grid *found, size_t first,
+                             size_t end) {
+    enum { STEP = 16 };
+    cells *ids = &parser->texts[ID_TEXT];
+    const size_t width = parser->plan->width;
+    RONDO_TRY(buffer_reserve(&ids->bytes, found->begins[end] + STEP, 1, parser->err));
+    for (size_t i = first; i < end; i += width) {
+        const size_t size = found->ends[i] - found->begins[i];
+        for (size_t done = 0; done < size; done += STEP)
+            memcpy(ids->bytes.data + ids->bytes.size + done,
+                   found->text.at + found->begins[i] + done, STEP);
+        RONDO_TRY(cells_add_written(ids, size, parser->err));
+    }
+    return RONDO_OK;
+}
+
+static rondo_status take_others(row_parser *parser, const grid *found, size_t rows,
+                                double *features) {
+    const size_t width = parser->plan->width;
+    for (size_t j = 0; j < width;) {
+        const column *next = &parser->plan->columns[j];
+        const bool is_id = next->role == COLUMN_ID && !next->carried;
+        if (is_id)
+            RONDO_TRY(keep_ids(parser, found, j, rows * width));
+        for (size_t i = 0; !is_id && !next->run && !next->idle && i < rows; i++) {
+            const cell text = {found->text.at + found->begins[i * width + j],
+                               found->text.at + found->ends[i * width + j]};
+            parser->line = found->text.line + i;
+            RONDO_TRY(row_take(parser, j, text, features + i * parser->plan->dim));
+        }
+        j += size_max(next->run + next->idle, 1);
+    }
+    return RONDO_OK;
+}
+
+/* A grid that gave few rows was wasted work, so each such one doubles the wait for the next. */
+rondo_status row_parse(row_parser *parser, double *features) {
+    const table *plan = parser->plan;
+    const dialect style = parser->text.style;
+    if (parser->row < parser->next_grid || style.separator == style.decimal_mark ||
+        (style.separator == ' ' && plan->columns->run < plan->width))
+        return parse_record(parser, features);
+    grid found;
+    found.text = parser->text;
+    const size_t lines = size_min(grid_cut(&found, plan->width), parser->end_row - parser->row);
+    const size_t rows = take_features(plan, &found, lines, features);
+    parser->grid_wait = rows && 4 * rows >= lines ? 0 : 2 * parser->grid_wait + 1;
+    parser->next_grid = parser->row + rows + parser->grid_wait;
+    if (rows == 0)
+        return parse_record(parser, features);
+    parser->text.at += found.begins[rows * plan->width];
+    parser->text.line += rows;
+    parser->row += rows - 1;
+    return take_others(parser, &found, rows, features);
 }

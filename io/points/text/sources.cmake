@@ -3,9 +3,10 @@ find_package(simdjson REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 target_sources(rondo_io PRIVATE
-  points/text/arff.c points/text/body.c points/text/cell.c points/text/cursor.c
-  points/text/delimited.c points/text/json_line.cpp points/text/jsonl.c points/text/layout.c
-  points/text/number.cpp points/text/row.c points/text/sample.c points/text/survey.c
-  points/text/svmlight.c points/text/text.c points/text/totals.c points/text/vector.c)
+  points/text/arff.c points/text/batch.c points/text/body.c points/text/cell.c points/text/cursor.c
+  points/text/delimited.c points/text/grid.cpp points/text/json_line.cpp points/text/jsonl.c
+  points/text/layout.c points/text/number.cpp points/text/row.c points/text/sample.c
+  points/text/survey.c points/text/svmlight.c points/text/tally.c points/text/text.c
+  points/text/totals.c points/text/vector.c)
 target_include_directories(rondo_io SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE_DIR})
 target_link_libraries(rondo_io PRIVATE simdjson::simdjson PkgConfig::XXHASH)
