@@ -57,6 +57,8 @@ arrow::Result<FileReader> new_reader(const parquet_file &file, size_t batch_rows
     settings.set_pre_buffer(false);
     settings.set_batch_size(static_cast<int64_t>(batch_rows));
     settings.set_arrow_extensions_enabled(true); /* to tell a UUID from other bytes */
+    /* Spark's timestamps. As nanoseconds, those past 2262 would wrap around. */
+    settings.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
     parquet::arrow::FileReaderBuilder builder;
     ARROW_RETURN_NOT_OK(
         builder.Open(std::make_shared<arrow::io::BufferReader>(file.bytes), checked, file.footer));

@@ -6,7 +6,6 @@
 #include "points/formats.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #define MAGIC "PAR1"
 
@@ -63,8 +62,7 @@ static rondo_status add_following_shards(reading *run, wave *self, rondo_error *
     while (self->count < MOST_SHARDS && run->next_file < run->files_end) {
         const char *path = files->data + run->next_file;
         input *next = &self->inputs[self->count];
-        struct stat facts;
-        if (!strcmp(path, "-") || stat(path, &facts) || !S_ISREG(facts.st_mode))
+        if (!input_is_file(path))
             break;
         RONDO_TRY(input_open(path, next, err));
         if (!next->mapping || next->size < strlen(MAGIC) ||

@@ -76,11 +76,6 @@ rondo_status collection_extend(rondo_points *points, const char *file, const ron
     return collection_cover_marks(points, err);
 }
 
-rondo_status collection_name(rondo_points *points, const column_set *file, const size_t *columns,
-                             rondo_error *err) {
-    return collection_name_features(points, file, columns, points->matrix.dim, err);
-}
-
 rondo_status collection_name_features(rondo_points *points, const column_set *file,
                                       const size_t *columns, size_t dim, rondo_error *err) {
     if (points->names)
@@ -165,8 +160,8 @@ rondo_status rondo_points_wrap(const rondo_matrix *matrix, rondo_points **points
     if (!wrapped)
         return rondo_fail(err, RONDO_ENOMEM, "no memory for the points");
     wrapped->matrix = *matrix;
-    const rondo_status status =
-        collection_name(wrapped, &(column_set){.count = matrix->dim}, NULL, err);
+    const rondo_status status = collection_name_features(
+        wrapped, &(column_set){.count = matrix->dim}, NULL, matrix->dim, err);
     if (status == RONDO_OK)
         *points = wrapped;
     else

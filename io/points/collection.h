@@ -67,10 +67,6 @@ RONDO_NODISCARD rondo_status collection_extend(rondo_points *points, const char 
 /** Name the features, unless an earlier file has.
  * @param file    Its names must last.
  * @param columns Each feature's column in the file, from 0; NULL if all are used. */
-RONDO_NODISCARD rondo_status collection_name(rondo_points *points, const column_set *file,
-                                             const size_t *columns, rondo_error *err);
-
-/** The same for a reader that has not added rows yet. */
 RONDO_NODISCARD rondo_status collection_name_features(rondo_points *points, const column_set *file,
                                                       const size_t *columns, size_t dim,
                                                       rondo_error *err);

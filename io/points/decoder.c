@@ -20,6 +20,7 @@ struct decoder {
     byte_source *source; /**< In place of the descriptor. */
     void *source_context;
     bool ended;
+    size_t taken, given; /**< Bytes so far, from the descriptor and from the codec. */
 
     const char *codec; /**< Its name, or NULL. */
     z_stream gzip;
@@ -60,6 +61,7 @@ static rondo_status read_raw(decoder *self, buffer *out, rondo_error *err) {
     if (got < 0 && errno != EINTR)
         return rondo_fail_errno(err, errno, "cannot read %s", self->name);
     out->size += got > 0 ? (size_t)got : 0;
+    self->taken += got > 0 ? (size_t)got : 0;
     self->ended = got == 0;
     return RONDO_OK;
 }
@@ -119,8 +121,9 @@ static rondo_status read_compressed(decoder *self, buffer *out, rondo_error *err
     const size_t before = out->size;
     const char *complaint = self->zstd ? step_zstd(self, out) : step_gzip(self, out);
     if (complaint)
-        return rondo_fail(err, RONDO_EDATA, "%s is damaged: %s reports \"%s\"", self->name,
-                          self->codec, complaint);
+        return rondo_fail(err, RONDO_EDATA, "%s is damaged or unsupported: %s reports \"%s\"",
+                          self->name, self->codec, complaint);
+    self->given += out->size - before;
     self->filled_output = out->size - before == STEP && !self->between_members;
     return RONDO_OK;
 }
@@ -220,6 +223,12 @@ void decoder_close(decoder *self) {
     if (!self->source)
         close(self->descriptor);
     free(self);
+}
+
+size_t decoder_stored_size(const decoder *self, size_t size) {
+    const size_t used = self->taken - (self->packed.size - self->packed_done);
+    const double ratio = self->given ? (double)used / (double)self->given : 1;
+    return (size_t)((double)size * ratio) * (self->is_utf16 ? 2 : 1);
 }
 
 bool decoder_has_ended(const decoder *self) {

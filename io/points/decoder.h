@@ -30,6 +30,9 @@ void decoder_close(decoder *self);
 /** Append what one read yields: a few MB at most, and perhaps nothing. */
 RONDO_NODISCARD rondo_status decoder_read(decoder *self, buffer *out, rondo_error *err);
 
+/** About how many of the descriptor's bytes have gone into `size` bytes of the output. */
+size_t decoder_stored_size(const decoder *self, size_t size);
+
 bool decoder_has_ended(const decoder *self);
 
 /** Wait at most this long; true if a read would then not block. */

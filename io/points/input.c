@@ -74,6 +74,11 @@ int input_descriptor(const char *path) {
                              : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 }
 
+bool input_is_file(const char *path) {
+    struct stat facts;
+    return strcmp(path, "-") != 0 && stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
+}
+
 const char *input_name(const char *path) {
     return strcmp(path, "-") ? path : "standard input";
 }
@@ -115,6 +120,14 @@ rondo_status input_require(input *file, size_t size, rondo_error *err) {
     while (file->rest && file->size < size)
         RONDO_TRY(read_more(file, err));
     return RONDO_OK;
+}
+
+rondo_status input_expect(input *file, size_t size, rondo_error *err) {
+    if (!file->rest)
+        return RONDO_OK;
+    const rondo_status status = buffer_reserve(&file->held, size, 1, err);
+    show_held(file);
+    return status;
 }
 
 rondo_status input_gather(input *file, size_t size, size_t wanted, rondo_error *err) {

@@ -21,6 +21,9 @@ typedef struct input {
 /** A new descriptor for a path or for "-", or -1 with errno set. */
 int input_descriptor(const char *path);
 
+/** Unlike a pipe, it can be read more than once. */
+bool input_is_file(const char *path);
+
 /** What messages call it. */
 const char *input_name(const char *path);
 
@@ -43,7 +46,10 @@ RONDO_NODISCARD rondo_status input_page(input *file, pager *pages, rondo_error *
 /** Widen the window to `size` bytes or to the end, however long that takes. The data may move. */
 RONDO_NODISCARD rondo_status input_require(input *file, size_t size, rondo_error *err);
 
-/** The same, but go on to `wanted` bytes while they come without much of a wait. */
+/** Reserve room for a window of this size, so that it need not grow in steps. */
+RONDO_NODISCARD rondo_status input_expect(input *file, size_t size, rondo_error *err);
+
+/** As input_require, but go on to `wanted` bytes while they come without much of a wait. */
 RONDO_NODISCARD rondo_status input_gather(input *file, size_t size, size_t wanted,
                                           rondo_error *err);
 

@@ -45,6 +45,10 @@ static bool is_shard(const char *path) {
     return *name != '_' && *name != '.';
 }
 
+static bool is_table_log(const char *name) {
+    return !strcmp(name, "_delta_log") || !strcmp(name, ".hoodie");
+}
+
 static rondo_status add_path(const char *path, buffer *files, rondo_error *err);
 
 // NOLINTNEXTLINE(misc-no-recursion): the system's limits on paths and links bound the depth
@@ -56,6 +60,11 @@ static rondo_status add_folder(const char *folder, buffer *files, rondo_error *e
     const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
     rondo_status status = RONDO_OK;
     for (int i = 0; i < count; i++) {
+        if (status == RONDO_OK && is_table_log(entries[i]->d_name))
+            status = rondo_fail(err, RONDO_EDATA,
+                                "%s is a Delta or Hudi table, whose files may hold deleted rows; "
+                                "export it as Parquet, or name its current files",
+                                folder);
         if (status == RONDO_OK && is_shard(entries[i]->d_name)) {
             char path[PATH_MAX + NAME_MAX + 2];
             snprintf(path, sizeof path, "%s%s%s", folder, slash, entries[i]->d_name);

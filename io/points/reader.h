@@ -55,7 +55,7 @@ bool reading_is_overblown(const reading *run, double value_bytes, size_t file_by
 rondo_span reading_portion(const reading *run, size_t count);
 
 /** Call before adding rows, so that a job that cannot fit is refused before a long parse.
- * @param bytes Of the file that the forecast's certain rows take; 0 if the file is unpacked. */
+ * @param bytes Of the file that the forecast's certain rows take; 0 if that is not known. */
 RONDO_NODISCARD rondo_status reading_admit(reading *run, rondo_forecast forecast, size_t bytes,
                                            rondo_error *err);
 

@@ -23,7 +23,9 @@ static const char *folder_of(const char *path, char copy[PATH_MAX]) {
 rondo_status draft_open(draft *self, const char *path, bool overwrite, rondo_error *err) {
     struct stat info;
     self->overwrite = overwrite;
-    self->direct = stat(path, &info) == 0 && !S_ISREG(info.st_mode);
+    const bool exists = stat(path, &info) == 0;
+    const mode_t mode = exists ? info.st_mode & 0666 : 0666; /* a private file stays private */
+    self->direct = exists && !S_ISREG(info.st_mode);
     if (self->direct)
         return output_open(&self->file, path, err);
     RONDO_TRY(refuse_existing(self, path, err));
@@ -33,10 +35,10 @@ rondo_status draft_open(draft *self, const char *path, bool overwrite, rondo_err
     snprintf(name, sizeof name, ".rondo-%d-%d" FILE_DRAFT_SUFFIX, getpid(), gettid());
     RONDO_TRY(path_join(self->hidden, folder, name, err));
     int descriptor =
-        path_exists(OPEN_FILES) ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
+        path_exists(OPEN_FILES) ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) : -1;
     self->unnamed = descriptor >= 0;
     if (!self->unnamed)
-        descriptor = open(self->hidden, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+        descriptor = open(self->hidden, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
     self->file = (output_file){descriptor < 0 ? NULL : fdopen(descriptor, "wb"), path, 0};
     if (self->file.stream)
         return RONDO_OK;

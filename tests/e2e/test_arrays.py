@@ -196,6 +196,28 @@ def test_hdf5_that_cannot_be_read_says_why():
     assert "(lzf)" in done.stderr
 
 
+def test_netcdf_codes_are_not_taken_for_values():
+    marks = {"scale_factor": 0.01, "add_offset": 273, "_FillValue": -999, "missing_value": [1, 2]}
+    with h5py.File("a.nc", "w") as file:
+        for name, value in marks.items():
+            file.create_dataset(name, data=ROWS).attrs[name] = value
+        file.create_dataset("plain", data=ROWS).attrs.update(_FillValue=np.nan, scale_factor=1)
+    for name in marks:
+        assert f"has a '{name}'" in refusal("a.nc --dataset", name)
+    assert summary("a.nc --dataset plain -k 1")["n"] == len(ROWS)
+
+
+def test_no_chain_of_links_leads_into_another_file():
+    with h5py.File("other.h5", "w") as file:
+        file["rows"] = ROWS
+    with h5py.File("a.h5", "w") as file:
+        file["own"] = np.vstack([ROWS, ROWS]) + 1
+        file["outer"] = h5py.ExternalLink("other.h5", "rows")
+        file["far"], file["near"] = h5py.SoftLink("/outer"), h5py.SoftLink("/own")
+    assert "has no array 'far'" in kmeans("a.h5 --dataset far -k 1", status=2).stderr
+    assert summary("a.h5 --dataset near -k 1")["n"] == 2 * len(ROWS)
+
+
 def test_bare_numbers_need_their_type_and_width():
     ROWS.tofile("a.bin")
     assert "--dtype" in refusal("a.bin")

@@ -150,3 +150,15 @@ def test_labels_flow_while_the_pipe_is_open(model, start):
         assert exchange(rows[part]) == expected[part]
     process.stdin.close()
     assert process.wait(PATIENCE) == 0
+
+
+def test_a_file_in_an_input_folder_is_never_replaced(model):
+    os.mkdir("parts")
+    shutil.copy("t.csv", "parts")
+    assert "is an input" in kmeans("assign out parts -o parts/t.csv --overwrite", status=2).stderr
+
+
+def test_private_labels_stay_private(model):
+    Path("labels.csv").touch(mode=0o600)
+    kmeans("assign out t.csv -o labels.csv --overwrite")
+    assert os.stat("labels.csv").st_mode & 0o777 == 0o600

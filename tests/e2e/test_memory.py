@@ -156,7 +156,9 @@ def test_assign_keeps_to_the_size_that_it_asks_for(make, ending):
 
 def test_a_long_parse_is_refused_before_it_begins():
     Path("a.csv").write_bytes(HEADER + text_block() * 300 + b"a last row,that is bad\n")
-    assert named_size("a.csv -k 100000") > 100 * MIB
+    Path("a.gz").write_bytes(gzip.compress(HEADER) + gzip.compress(text_block(), 1) * 300 + b"cut")
+    for name in ("a.csv", "a.gz"):
+        assert named_size(name, "-k 100000") > 100 * MIB
 
 
 def test_size_limits_need_all_rows_in_memory():

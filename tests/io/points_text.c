@@ -286,3 +286,10 @@ Test(points_text, plain_and_odd_lines_may_be_mixed) {
     expect_mixed_lines(9, "\n", 2);
     expect_mixed_lines(100, "\r\n", 10);
 }
+
+Test(points_text, a_count_above_integers_is_never_a_guess) {
+    put_text("t.csv", "0,1,2\n7,5,9\n4,4,1\n");
+    must_refuse("t.csv", NULL, RONDO_EDATA, "line 1: 0, 1, 2... could be a point or the header");
+    expect_values(read_text("0,1,2\n3,4,5\n", NULL), 2, 3, VALUES(0, 1, 2, 3, 4, 5));
+    expect_values(read_text("x,y,z\n0,1,2\n7,5,9\n", NULL), 2, 3, VALUES(0, 1, 2, 7, 5, 9));
+}

@@ -117,7 +117,8 @@ Test(points_text_formats, sparse_shards_and_models_share_their_columns) {
     put_text("a", "1 0:1 2:3\n");
     put_text("b", "1 1:5\n");
     expect_values(must_read("a b", NULL), 2, 3, VALUES(1, 0, 3, 0, 5, 0));
-    must_refuse("b a", NULL, RONDO_EDATA, "counts from 1");
+    put_gzip("a.gz", "1 0:1 2:3\n", 10);
+    expect_values(must_read("b a.gz", NULL), 2, 3, VALUES(0, 5, 0, 1, 0, 3));
     expect_values(must_read("b", OPTIONS(.dim = 2)), 1, 2, VALUES(5, 0));
     const rondo_columns model = {2, 4, (const size_t[]){1, 2}, (const char *[]){"1", "2"}};
     const rondo_points *points = must_read("b", OPTIONS(.like = &model, .carry = "label"));

@@ -29,9 +29,6 @@ RONDO_API RONDO_NODISCARD rondo_status rondo_kmeans_saved_write(const char *path
                                                                 const rondo_kmeans_saved *saved,
                                                                 rondo_error *err);
 
-/** The formats of assignments, such as "csv", which are their files' extensions; then NULL. */
-RONDO_API const char *rondo_kmeans_assignments_format(size_t index);
-
 /** Zero bytes are the defaults; the inputs and one of `path` and `stream` are required. */
 typedef struct rondo_kmeans_labelling {
     const char *const *inputs;
@@ -39,7 +36,7 @@ typedef struct rondo_kmeans_labelling {
     rondo_read_options read; /**< The model decides `like`. */
     const char *kernel;
 
-    /** One of rondo_kmeans_assignments_format, or "npy" for int32 labels alone. NULL goes by the
+    /** "csv", "jsonl", "parquet", or "npy" for int32 labels alone. NULL goes by the
      * extension of `path`, and else is CSV. */
     const char *format;
     const char *path; /**< Written whole or not at all. */

@@ -28,7 +28,7 @@ RONDO_API void rondo_kmeans_start_free(rondo_kmeans_start *start);
 /** Zero bytes are the defaults; only `path` is required. */
 typedef struct rondo_kmeans_output {
     const char *path;
-    /** One of rondo_kmeans_assignments_format, or "none". NULL is CSV for a table, else none. */
+    /** "csv", "jsonl", "parquet" or "none". NULL is CSV for a table, else none. */
     const char *assignments;
     bool keep_rounds; /**< Keep each round's centers as rounds/N/part-00000. */
     bool overwrite;   /**< Replace an earlier result, once the new one is whole. */

@@ -13,10 +13,6 @@
 static const assignments_format *const formats[] = {&assignments_csv, &assignments_jsonl,
                                                     &assignments_parquet};
 
-const char *rondo_kmeans_assignments_format(size_t index) {
-    return index < RONDO_COUNT(formats) ? formats[index]->name : NULL;
-}
-
 rondo_status assignments_format_named(const char *name, const assignments_format **format,
                                       rondo_error *err) {
     char list[64] = "";

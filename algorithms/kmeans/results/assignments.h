@@ -48,7 +48,7 @@ typedef struct assignments_format {
 extern const assignments_format assignments_csv, assignments_jsonl, assignments_parquet,
     assignments_npy;
 
-/** One of rondo_kmeans_assignments_format. */
+/** "csv", "jsonl" or "parquet". */
 RONDO_NODISCARD rondo_status assignments_format_named(const char *name,
                                                       const assignments_format **format,
                                                       rondo_error *err);

@@ -1,5 +1,6 @@
 /* Assignments as CSV and JSON Lines. Printing numbers costs more than writing them, so it is a job:
- * in each round, one task writes what the round before has printed, and the others print on. */
+ * in each round, the first task writes what the round before has printed, while the others print
+ * on. */
 #include "assignments.h"
 
 #include "arena.h"
@@ -13,7 +14,7 @@
 
 enum {
     THREAD_PIECES = 12, /* in a round: enough to even out the work; more only cost fresh pages */
-    MOST_PIECES = 63,
+    MOST_PIECES = 64,
     SYNC_ROWS = 32 * PIECE_ROWS,
     FIXED_ROOM = 4 * NUMBER_TEXT_SIZE
 };
@@ -136,9 +137,8 @@ static rondo_status print_or_write(rondo_task *task, const rondo_block *block) {
             output_start_sync(job->writer->file);
             job->synced_row = job->first_row;
         }
-        return RONDO_OK;
     }
-    const size_t index = block->split - 1;
+    const size_t index = block->split;
     piece out = job->pieces[job->turn][index]; /* a copy, as neighbours share a cache line */
     const rondo_status status =
         print_rows(job, job->first_row + index * PIECE_ROWS, &out, task->err);
@@ -162,11 +162,12 @@ static rondo_status append_lines(assignments_writer *writer, const labelled_rows
                                  line_printer *print_line, rondo_error *err) {
     printing job = {.writer = writer, .rows = rows, .print_line = print_line};
     job.round_pieces = size_min(THREAD_PIECES * rondo_engine_threads(writer->engine), MOST_PIECES);
+    job.round_pieces = size_min(job.round_pieces, size_ceil_div(rows->count, PIECE_ROWS));
     for (size_t i = 0; i < rows->carried_count; i++)
         job.names_size += strlen(rows->carried[i].name);
     const rondo_job rounds = {
         .context = &job,
-        .input = rondo_source_resident(NULL, 1 + job.round_pieces, 0, 1),
+        .input = rondo_source_resident(NULL, job.round_pieces, 0, 1),
         .map = print_or_write,
         .decide = take_turns,
     };

@@ -4,9 +4,9 @@
 #include "arena.h"
 #include "assignments.h"
 #include "kmeans/budget.h"
+#include "points/paths.h"
 #include "store/draft.h"
 
-#include <glob.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -84,24 +84,20 @@ static bool is_file(const char *path, const struct stat *file) {
     return stat(path, &info) == 0 && info.st_dev == file->st_dev && info.st_ino == file->st_ino;
 }
 
-static bool is_among(const char *input, const struct stat *file) {
-    bool found = is_file(strcmp(input, "-") == 0 ? "/dev/stdin" : input, file);
-    glob_t matches = {0};
-    if (glob(input, GLOB_NOSORT, NULL, &matches) == 0)
-        for (size_t i = 0; i < matches.gl_pathc; i++)
-            found |= is_file(matches.gl_pathv[i], file);
-    globfree(&matches);
-    return found;
-}
-
 static rondo_status protect_inputs(const labeller *self, rondo_error *err) {
     const rondo_kmeans_labelling *request = self->request;
     struct stat output;
     if (stat(request->path, &output) != 0 || !S_ISREG(output.st_mode))
         return RONDO_OK;
+    buffer files = {0};
+    rondo_status status = RONDO_OK;
+    for (size_t i = 0; status == RONDO_OK && i < request->input_count; i++)
+        status = paths_expand(request->inputs[i], &files, err);
     bool is_input = is_file(self->saved->path, &output);
-    for (size_t i = 0; i < request->input_count; i++)
-        is_input |= is_among(request->inputs[i], &output);
+    for (size_t at = 0; at < files.size; at += strlen(files.data + at) + 1)
+        is_input |= is_file(strcmp(files.data + at, "-") ? files.data + at : "/dev/stdin", &output);
+    buffer_free(&files);
+    RONDO_TRY(status);
     if (is_input)
         return rondo_fail(err, RONDO_EINVAL, "%s is an input; choose another file for the labels",
                           request->path);

@@ -7,6 +7,7 @@
 
 #include "center_file.h"
 #include "kmeans/budget.h"
+#include "kmeans/fit.h"
 #include "kmeans/portrait/portrait.h"
 #include "store/npy_write.h"
 
@@ -57,6 +58,17 @@ static rondo_status keep_round(void *context, const rondo_kmeans_progress *progr
     return options->monitor ? options->monitor(options->monitor_context, progress, err) : RONDO_OK;
 }
 
+/* The journal gets the fingerprint that the folder has taken, and need not hash the input again. */
+static rondo_status fit_one_k(const kmeans_run *run, const rondo_kmeans_options *options,
+                              rondo_error *err) {
+    run_subject subject = {run->engine, run->summary.points, options};
+    journal book = fingerprint_journal(&subject);
+    if (run->summary.identity)
+        book.fingerprint = run->summary.identity->fit;
+    RONDO_TRY(journal_open(&book, options->resume, err));
+    return fit_as_step(&subject, &book, &run->report->result, err);
+}
+
 static rondo_status fit(kmeans_run *run, rondo_error *err) {
     const rondo_kmeans_folder *folder = run->folder;
     rondo_kmeans_options options = *run->summary.options;
@@ -67,10 +79,9 @@ static rondo_status fit(kmeans_run *run, rondo_error *err) {
     const double start = rondo_seconds();
     const rondo_points *points = run->summary.points;
     rondo_kmeans_report *report = run->report;
-    RONDO_TRY(run->candidates
-                  ? rondo_kmeans_choose(run->engine, points, &options, run->candidates,
-                                        &report->sweep, &report->result, err)
-                  : rondo_kmeans_fit(run->engine, points, &options, &report->result, err));
+    RONDO_TRY(run->candidates ? rondo_kmeans_choose(run->engine, points, &options, run->candidates,
+                                                    &report->sweep, &report->result, err)
+                              : fit_one_k(run, &options, err));
     run->summary.fit_seconds = rondo_seconds() - start;
     run->summary.result = report->result;
     run->summary.sweep = report->sweep;

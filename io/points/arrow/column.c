@@ -158,15 +158,11 @@ bool arrow_lists_are_even(const arrow_column *lists, size_t rows, size_t length)
     return differences == 0;
 }
 
-bool arrow_is_numeric(const arrow_column *column) {
-    return column->kind == ARROW_NUMBER || column->kind == ARROW_DECIMAL;
-}
-
 bool arrow_is_vector(const arrow_column *column) {
     if (column->kind < ARROW_LIST || column->kind == ARROW_SPARK_VECTOR)
         return column->kind == ARROW_SPARK_VECTOR;
     const arrow_column values = arrow_child(column, 0);
-    return arrow_is_numeric(&values);
+    return values.kind == ARROW_NUMBER || values.kind == ARROW_DECIMAL;
 }
 
 static size_t list_length(const arrow_column *list, size_t row) {

@@ -97,9 +97,6 @@ arrow_span arrow_span_of(const arrow_column *column, size_t row);
 /** Whether the first `rows` lists lie one after another, each of this length. */
 bool arrow_lists_are_even(const arrow_column *lists, size_t rows, size_t length);
 
-/** A number or a decimal. */
-bool arrow_is_numeric(const arrow_column *column);
-
 /** A list of numbers, or a Spark ML vector. */
 bool arrow_is_vector(const arrow_column *column);
 

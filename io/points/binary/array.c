@@ -238,8 +238,11 @@ rondo_status array_read(reading *run, input *file, const array_layout *layout, r
     job.row_size = layout->dim * number_size(layout->type) + (layout->prefixed ? PREFIX_SIZE : 0);
     if (layout->uncounted)
         job.array.rows = SIZE_MAX;
-    if ((!run->consume && run->portion != PORTION_COLUMNS) || job.array.rows == 0)
+    if ((!run->consume && run->portion != PORTION_COLUMNS) || job.array.rows == 0) {
+        const size_t likely = size_min(layout->rows, run->spare / 4 / job.row_size);
+        RONDO_TRY(input_expect(file, likely * job.row_size, err));
         RONDO_TRY(input_require(file, SIZE_MAX, err));
+    }
     RONDO_TRY(check_size(&job, err));
     if (job.array.rows == 0)
         return RONDO_OK;

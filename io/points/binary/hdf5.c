@@ -5,6 +5,7 @@
 #include "points/formats.h"
 #include "store/hdf5_types.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -21,8 +22,11 @@ typedef struct dataset {
     size_t slab_rows, rows_done;
 } dataset;
 
+/* One soft link may be followed, but no second link, which could lead into another file. */
 static dataset dataset_open(hid_t file, const char *name, const char *label) {
-    const hid_t id = H5Dopen2(file, name, H5P_DEFAULT);
+    const hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+    const hid_t id = H5Pset_nlinks(access, 1) < 0 ? H5I_INVALID_HID : H5Dopen2(file, name, access);
+    hdf5_release(access);
     dataset self = {label, id, H5Dget_type(id), H5Dget_space(id), H5Dget_create_plist(id)};
     self.shape[1] = 1;
     self.rank = H5Sget_simple_extent_dims(self.space, self.shape, NULL);
@@ -90,6 +94,31 @@ static rondo_status check_filters(const dataset *self, rondo_error *err) {
     return RONDO_OK;
 }
 
+/* NetCDF's files are HDF5. By its conventions, these attributes change what the numbers mean. */
+static rondo_status check_attributes(const dataset *self, rondo_error *err) {
+    static const struct {
+        const char *name;
+        double harmless;
+    } marks[] = {
+        {"scale_factor", 1}, {"add_offset", 0}, {"_FillValue", NAN}, {"missing_value", NAN}};
+    for (size_t i = 0; i < RONDO_COUNT(marks); i++) {
+        const hid_t mark = H5Aopen(self->id, marks[i].name, H5P_DEFAULT),
+                    space = H5Aget_space(mark);
+        double value = 0;
+        const bool is_harmless = H5Sget_simple_extent_npoints(space) == 1 &&
+                                 H5Aread(mark, H5T_NATIVE_DOUBLE, &value) >= 0 &&
+                                 (isnan(value) || value == marks[i].harmless);
+        hdf5_release(space);
+        hdf5_release(mark);
+        if (mark >= 0 && !is_harmless)
+            return rondo_fail(err, RONDO_EDATA,
+                              "%s has a '%s', so its numbers are not its values; decode it, as "
+                              "xarray does, and save it with NaN for what is missing",
+                              self->label, marks[i].name);
+    }
+    return RONDO_OK;
+}
+
 static size_t row_size(const dataset *self) {
     return self->array.dim * number_size(self->array.type);
 }
@@ -145,6 +174,7 @@ static rondo_status read_dataset(reading *run, input *file, dataset *self, rondo
     RONDO_TRY(array_check_width(self->label, self->array.dim, err));
     if (self->array.rows == 0)
         return RONDO_OK;
+    RONDO_TRY(check_attributes(self, err));
     RONDO_TRY(plan_slabs(self, err));
     const haddr_t offset = H5Dget_offset(self->id);
     if (offset <= file->size) {

@@ -178,8 +178,11 @@ static rondo_status make_room(batch *job, rondo_error *err) {
                           "that is more than the memory allows",
                           job->file->name, job->rows, plan->dim, bytes / 1e9);
     const rondo_matrix shape = {.rows = job->rows, .dim = plan->dim, .type = RONDO_FLOAT64};
-    RONDO_TRY(
-        reading_admit(job->run, (rondo_forecast){shape}, job->file->mapping ? text_bytes : 0, err));
+    const input *file = job->file;
+    const size_t stored = file->mapping ? text_bytes
+                          : file->rest  ? decoder_stored_size(file->rest, text_bytes)
+                                        : 0;
+    RONDO_TRY(reading_admit(job->run, (rondo_forecast){shape}, stored, err));
     RONDO_TRY(place_pieces(job, points, err));
     void *values = NULL;
     RONDO_TRY(collection_extend(points, job->file->name, &shape, &values, err));

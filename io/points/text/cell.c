@@ -1,11 +1,10 @@
 #include "cell.h"
 
 #include "arena.h"
+#include "json_line.h"
 #include "number.h"
 #include "vector.h"
 
-#include <iconv.h>
-#include <stdint.h>
 #include <string.h>
 #include <strings.h>
 
@@ -147,34 +146,17 @@ size_t cell_copy(cell text, char *to) {
     return length;
 }
 
-/* How many of the first bytes are valid UTF-8. */
-static size_t valid_prefix(char *text, size_t length) {
-    iconv_t decoder = iconv_open("UTF-16LE", "UTF-8");
-    if ((intptr_t)decoder == -1)
-        return 0;
-    size_t left = length;
-    for (size_t before = 0; left != before;) {
-        char scratch[256], *to = scratch;
-        size_t room = sizeof scratch;
-        before = left;
-        iconv(decoder, &text, &left, &to, &room);
-    }
-    iconv_close(decoder);
-    return length - left;
-}
-
 void cell_display(cell text, char *to, size_t size) {
     text = cell_trim(text);
     text.end = text.begin + size_min(cell_size(text), size - 1);
     const size_t length = cell_copy(text, to);
     to[length] = '\0';
-    for (size_t i = 0, valid = 0; i < length; i++) {
+    for (size_t i = 0, step = 0; i < length; i += step) {
         const unsigned char c = (unsigned char)to[i];
-        if (c >= 0x80 && i >= valid)
-            valid = i + valid_prefix(to + i, length - i);
-        if (c >= 0x80 && i >= valid)
-            to[i] = '?';
-        else if (c < ' ' || c == 0x7f)
-            to[i] = ' ';
+        step = size_min(1 + (c >= 0xc0) + (c >= 0xe0) + (c >= 0xf0), length - i);
+        if (c < ' ' || c == 0x7f || (c > 0x7f && !json_is_utf8(to + i, step))) {
+            to[i] = c > 0x7f ? '?' : ' ';
+            step = 1;
+        }
     }
 }

@@ -7,6 +7,14 @@
 static rondo_status note_top(reading *run, const sample *head, const layout *shape,
                              rondo_error *err) {
     const size_t line = head->records[shape->first_data].start.line;
+    /* Two such numbers may well be a point, and so may a count that goes on in the next row. */
+    if (shape->may_be_header && shape->width > 2 && (!run->table || run->table->names) &&
+        shape->first_data + 1 < head->count &&
+        sample_at(head, shape->first_data + 1, 0).value != (double)shape->width)
+        return rondo_fail(err, RONDO_EDATA,
+                          "%s, line %zu: 0, 1, 2... could be a point or the header that pandas "
+                          "writes; put a header of words above it or in its place",
+                          head->file, line);
     if (shape->may_be_header && !run->table)
         RONDO_TRY(collection_note(run->points, err,
                                   "%s, line %zu is read as data, though it could be the header "

@@ -86,7 +86,7 @@ typedef struct extent {
 
 typedef struct scan {
     cursor text;
-    extent found;
+    extent *found;
 } scan;
 
 /* Indices rise, so the first and the last pair of a line suffice. */
@@ -124,13 +124,13 @@ static void combine_extents(void *context, void *into, const void *from) {
 
 static rondo_status keep_extent(rondo_task *task, size_t reducer) {
     (void)reducer;
-    ((scan *)task->context)->found = *(const extent *)task->partial;
+    combine_extents(NULL, ((scan *)task->context)->found, task->partial);
     return RONDO_OK;
 }
 
-static rondo_status scan_file(reading *run, input *file, index_range *range, rondo_error *err) {
+static rondo_status scan_file(reading *run, input *file, extent *found, rondo_error *err) {
     RONDO_TRY(input_require(file, SIZE_MAX, err));
-    scan state = {text_lines(file, COMMENT)};
+    scan state = {text_lines(file, COMMENT), found};
     const size_t size = (size_t)(state.text.end - state.text.at);
     const bool shares = run->portion == PORTION_SHARE;
     const rondo_span own = shares ? reading_portion(run, size) : (rondo_span){0, size};
@@ -143,9 +143,23 @@ static rondo_status scan_file(reading *run, input *file, index_range *range, ron
         .reduce = keep_extent,
     };
     job.input.ranks = shares ? run->ranks : NULL;
-    RONDO_TRY(rondo_run(run->engine, &job, err));
-    *range = (index_range){!state.found.has_zero, state.found.highest + state.found.has_zero};
-    return RONDO_OK;
+    return rondo_run(run->engine, &job, err);
+}
+
+/* The highest index of one shard need not be the highest of all. A pipe cannot be read twice. */
+static rondo_status scan_later_files(reading *run, extent *found, rondo_error *err) {
+    const buffer *files = &run->points->files;
+    rondo_status status = RONDO_OK;
+    for (size_t at = run->next_file; status == RONDO_OK && at < files->size;) {
+        const char *path = files->data + at;
+        at += strlen(path) + 1;
+        input next = {0};
+        if (input_is_file(path) && (status = input_open(path, &next, err)) == RONDO_OK &&
+            (status = input_page(&next, run->points->pager, err)) == RONDO_OK)
+            status = scan_file(run, &next, found, err);
+        input_close(&next);
+    }
+    return status;
 }
 
 /* Do the names of an earlier file or model say how it counted? */
@@ -157,12 +171,14 @@ static bool recall(const rondo_columns *earlier, index_range *range) {
     return range->first <= 1;
 }
 
-/* The highest index of one file need not be the highest of all. */
 static rondo_status find_range(reading *run, input *file, index_range *range, rondo_error *err) {
     const rondo_columns *like = run->options.like;
     if (recall(run->table ? &run->points->columns : like, range))
         return RONDO_OK;
-    RONDO_TRY(scan_file(run, file, range, err));
+    extent found = {0};
+    RONDO_TRY(scan_file(run, file, &found, err));
+    RONDO_TRY(scan_later_files(run, &found, err));
+    *range = (index_range){!found.has_zero, found.highest + found.has_zero};
     if (run->options.dim)
         range->count = run->options.dim;
     else if (like && !run->options.columns)
@@ -233,7 +249,7 @@ static rondo_status parse_row(row_parser *parser, double *features) {
         if (!split_pair(word, &index, &value))
             return bad_word(parser, word, "expected index:value");
         if (index < range->first)
-            return bad_word(parser, word, "the model or the first file counts from 1");
+            return bad_word(parser, word, "the model or an earlier file counts from 1");
         if (index - range->first < next)
             return bad_word(parser, word, "the indices must rise");
         if (index - range->first >= range->count)
