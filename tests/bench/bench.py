@@ -13,6 +13,7 @@ SUITES = {
     "shapes": ("20 rounds on other widths, types and k", "rounds.compare(rounds.OTHER)"),
     "sweep": ("fit and predict on a grid of shapes, worst first", "sweep.compare()"),
     "threads": ("20 rounds on one thread and on two", "rounds.threads()"),
+    "serial": ("the share of each step that one thread does alone", "serial.compare()"),
     "cosine": ("20 rounds with each metric", "rounds.metrics()"),
     "default": ("the default fit, beside scikit-learn's", "default_fit.compare()"),
     "small": ("150 rows, the whole command, beside a Python script", "small.compare()"),
