@@ -89,12 +89,13 @@ static void offer_everywhere(const transport *self, uint32_t row, size_t from, v
 }
 
 static void offer_listed(const transport *self, uint32_t row, size_t from, void *scratch) {
-    const double own = transport_cost(self, row, from, scratch);
+    const double *values = transport_read(self, row, scratch);
+    const double own = transport_cost(self, row, values, from);
     for (size_t place = 0; place < self->lists.length; place++) {
         const size_t to = shortlist_center(self, row, place);
         if (to != from)
             offer_mover(&self->edges, edge_index(self, from, to),
-                        (mover){transport_cost(self, row, to, scratch) - own, row});
+                        (mover){transport_cost(self, row, values, to) - own, row});
     }
 }
 
@@ -176,11 +177,12 @@ static void refill_edge(const transport *self, size_t from, size_t to) {
     reset_edge(edges, edge, gap_at_margin(self, from, to));
     uint32_t row = edges->first[from];
     for (size_t left = self->sizes[from]; left && edges->bounds[edge] > old_bound; left--) {
-        if (within_margin(self, row, margin))
-            offer_mover(edges, edge,
-                        (mover){transport_cost(self, row, to, self->scratch) -
-                                    transport_cost(self, row, from, self->scratch),
-                                row});
+        if (within_margin(self, row, margin)) {
+            const double *values = transport_read(self, row, self->scratch);
+            const double gap =
+                transport_cost(self, row, values, to) - transport_cost(self, row, values, from);
+            offer_mover(edges, edge, (mover){gap, row});
+        }
         row = edges->next[row];
     }
     edges->first[from] = row;
@@ -219,7 +221,9 @@ void edges_move_row(transport *self, uint32_t row, size_t to) {
     leave_ring(self, row, (size_t)self->labels[row]);
     join_ring(self, row, to);
     self->labels[row] = (int32_t)to;
-    self->lists.standings[row].runner_up = -INFINITY; /* its standing was for the old cluster */
-    self->lists.standings[row].own = INFINITY;
-    offer_everywhere(self, row, to, self->scratch);
+    row_standing *standing = &self->lists.standings[row];
+    standing->own = transport_cost(self, row, transport_read(self, row, self->scratch), to) +
+                    self->lists.seen_prices[to];
+    standing->runner_up = -INFINITY; /* it left out the old cluster; the floor still holds */
+    enter_row(self, row, margin_of(self, to), self->scratch);
 }

@@ -59,10 +59,11 @@ static void relabel(const transport *self, size_t row, const double *offers, siz
 static bool relabel_from_shortlist(const transport *self, size_t row, double *ceiling,
                                    void *scratch) {
     double offers[SHORTLIST] = {0}, worst = -INFINITY;
+    const double *values = transport_read(self, row, scratch);
     size_t best = 0;
     for (size_t place = 0; place < self->lists.length; place++) {
         const size_t center = shortlist_center(self, row, place);
-        offers[place] = transport_cost(self, row, center, scratch) + self->prices[center];
+        offers[place] = transport_cost(self, row, values, center) + self->prices[center];
         best = offers[place] < offers[best] ? place : best;
         worst = offers[place] > worst ? offers[place] : worst;
     }

@@ -17,19 +17,18 @@ size_t transport_scratch_size(const transport *self) {
     return spare_size(self->data->dim) + (self->k + self->data->dim) * sizeof(double);
 }
 
-double transport_cost(const transport *self, size_t row, size_t center, void *scratch) {
-    double distance;
-    self->data->kernel->distances(&self->view, row, 1, self->zeros,
-                                  self->centers + center * self->data->dim, 0, &distance, scratch);
-    return transport_weight(self, row) * distance;
+const double *transport_read(const transport *self, size_t row, void *scratch) {
+    double *values = (double *)((char *)scratch + spare_size(self->data->dim)) + self->k;
+    self->data->kernel->read_row(&self->view, row, values);
+    return values;
 }
 
 /* The reference distance is symmetric, so the centers can play the rows: one call does all. */
 const double *transport_costs(const transport *self, size_t row, void *scratch) {
     const size_t dim = self->data->dim;
-    double *costs = (double *)((char *)scratch + spare_size(dim)), *values = costs + self->k;
+    double *costs = (double *)((char *)scratch + spare_size(dim));
     const row_view centers = {.matrix = {self->centers, self->k, dim, RONDO_FLOAT64}};
-    self->data->kernel->read_row(&self->view, row, values);
+    const double *values = transport_read(self, row, scratch);
     self->data->kernel->distances(&centers, 0, self->k, self->zeros, values, 0, costs, scratch);
     for (size_t center = 0; self->view.weights && center < self->k; center++)
         costs[center] *= self->view.weights[row];

@@ -98,9 +98,17 @@ static inline double transport_weight(const transport *self, size_t row) {
 /** Bytes of scratch that the next two functions need. */
 size_t transport_scratch_size(const transport *self);
 
-double transport_cost(const transport *self, size_t row, size_t center, void *scratch);
+/** A row's values, left in `scratch`. */
+const double *transport_read(const transport *self, size_t row, void *scratch);
 
 /** A row's costs in all k clusters, left in `scratch`. */
 const double *transport_costs(const transport *self, size_t row, void *scratch);
+
+static inline double transport_cost(const transport *self, size_t row, const double *values,
+                                    size_t center) {
+    const size_t dim = self->data->dim;
+    return transport_weight(self, row) *
+           self->data->kernel->distance(values, self->centers + center * dim, dim);
+}
 
 #endif
