@@ -4,9 +4,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 include(kmeans/lloyd/lloyd.cmake)
 add_library(rondo_algorithms OBJECT ${LLOYD_SOURCES}
   kmeans/assign.c kmeans/space.c kmeans/budget.c kmeans/fingerprint.c kmeans/fit.c kmeans/options.c kmeans/reporter.c
-  kmeans/start.c kmeans/search/batches.c kmeans/search/blend.c
-  kmeans/search/swaps.c kmeans/seeding/two_level.c
-  kmeans/seeding/chance.c kmeans/seeding/draws.c kmeans/seeding/greedy.c kmeans/seeding/sample.c kmeans/seeding/seeding.c)
+  kmeans/restarts.c kmeans/start.c)
 target_include_directories(rondo_algorithms PUBLIC . include)
 target_link_libraries(rondo_algorithms PUBLIC rondo_io GSL::gsl PkgConfig::XXHASH)
 

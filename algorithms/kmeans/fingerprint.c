@@ -42,8 +42,9 @@ static rondo_status join_halves(rondo_task *task, size_t reducer) {
     return RONDO_OK;
 }
 
-rondo_status fingerprint_hash(rondo_engine *engine, rondo_ranks *ranks, const void *bytes,
-                              size_t size, uint64_t *hash, rondo_error *err) {
+/* A hash of the bytes of all ranks, end to end, however they are shared out. */
+static rondo_status hash_bytes(rondo_engine *engine, rondo_ranks *ranks, const void *bytes,
+                               size_t size, uint64_t *hash, rondo_error *err) {
     rondo_span span;
     RONDO_TRY(rondo_ranks_span(ranks, size, &span, err));
     const size_t head = size_min(-span.first % CHUNK_BYTES, size);
@@ -79,8 +80,8 @@ static rondo_status describe(rondo_engine *engine, rondo_ranks *ranks, const ron
     uint64_t hash = 0;
     rondo_span rows;
     RONDO_TRY(rondo_ranks_span(ranks, matrix->rows, &rows, err));
-    RONDO_TRY(fingerprint_hash(engine, ranks, matrix->data, matrix->rows * matrix->dim * value_size,
-                               &hash, err));
+    RONDO_TRY(hash_bytes(engine, ranks, matrix->data, matrix->rows * matrix->dim * value_size,
+                         &hash, err));
     snprintf(text, size, "%zux%zux%zu:%016" PRIx64, rows.total, matrix->dim, value_size, hash);
     return RONDO_OK;
 }

@@ -6,12 +6,6 @@
 
 #include "journal/journal.h"
 
-/** A hash of the bytes of all ranks, end to end, that does not depend on how they are shared out.
- */
-RONDO_NODISCARD rondo_status fingerprint_hash(rondo_engine *engine, rondo_ranks *ranks,
-                                              const void *bytes, size_t size, uint64_t *hash,
-                                              rondo_error *err);
-
 /** Costs one pass over the points. Collective over the engine's ranks. */
 RONDO_NODISCARD rondo_status fingerprint_take(rondo_engine *engine, const rondo_points *points,
                                               const rondo_kmeans_options *options,

@@ -75,8 +75,9 @@ static rondo_status seed_and_search(const workplace *place, const rondo_kmeans_o
                               ? seed(place, options, init, centers, err)
                               : sample_for_clusters(place, k, sample_size, centers, &sample, err);
     if (status == RONDO_OK)
-        status = seeded_first ? sample_by_sensitivity(place, centers, k, sample_size, &sample, err)
-                              : seed(&on_sample, options, init, centers, err);
+        status = seeded_first
+                     ? sample_by_sensitivity(place, centers, k, k, sample_size, &sample, err)
+                     : seed(&on_sample, options, init, centers, err);
     if (status == RONDO_OK)
         status = search_swaps(&on_sample, k, cycles, rows, centers, err);
     dataset_release(&sample);

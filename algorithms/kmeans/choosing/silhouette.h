@@ -8,7 +8,7 @@
 #include <rondo/kmeans.h>
 
 #include "kmeans/lloyd/measure.h"
-#include "lottery.h"
+#include "kmeans/seeding/lottery.h"
 
 typedef struct silhouette_sample {
     /* Set by the caller. */

@@ -1,3 +1,3 @@
 target_sources(rondo_algorithms PRIVATE
-  kmeans/choosing/choose.c kmeans/choosing/lottery.c kmeans/choosing/scorer.c
+  kmeans/choosing/choose.c kmeans/choosing/scorer.c
   kmeans/choosing/silhouette.c)

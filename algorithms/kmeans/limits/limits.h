@@ -9,6 +9,10 @@ typedef struct size_limits {
     size_t least, most; /**< Rows; 0 for no limit. */
 } size_limits;
 
+static inline bool limits_apply(const rondo_kmeans_options *options) {
+    return options->min_size || options->max_size;
+}
+
 /** RONDO_EINVAL, saying what would be possible, if `rows` cannot be shared out like that. */
 RONDO_NODISCARD rondo_status limits_check(size_limits limits, size_t rows, size_t k,
                                           rondo_error *err);

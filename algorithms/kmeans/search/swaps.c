@@ -2,13 +2,13 @@
 
 #include "../lloyd/lloyd.h"
 #include "../lloyd/means.h"
+#include "../seeding/lottery.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Each failure lowers the number of swaps. A lap ends at none, and the next starts from FEW_SWAPS.
- */
+/* Each failure lowers the number of swaps. A lap ends at none; the next starts from FEW_SWAPS. */
 enum { FEW_SWAPS = 5, LAPS = 3, MOST_CYCLES = 200 };
 
 /* An automatic search may cost as much as this many unfiltered rounds on all rows, or LEAST_BUDGET,
@@ -29,12 +29,6 @@ typedef struct ranked {
     size_t center;
 } ranked;
 
-/* A row that speaks for its cluster. */
-typedef struct envoy {
-    double priority;
-    size_t row; /* its global number */
-} envoy;
-
 /* With the best centers and the generator, all that holds between two cycles. */
 typedef struct course {
     double *centers;
@@ -54,7 +48,7 @@ typedef struct search {
     measurement now;
     double *errors_without; /* what each cluster's rows would cost without their center */
     ranked *ranks;
-    envoy *envoys;
+    ticket *envoys; /* a row of each cluster, the likelier the more error it has */
     uint8_t *fates;
     size_t *twin_rows;
     course at;
@@ -98,48 +92,18 @@ static rondo_status refine(search *self, rondo_error *err) {
 
 /* ---- Splitting ---- */
 
-static void elect(envoy *holder, envoy challenger) {
-    if (challenger.priority > holder->priority ||
-        (challenger.priority == holder->priority && challenger.row < holder->row))
-        *holder = challenger;
-}
-
-/* A random row of each cluster, the likelier the more error it has. */
-static rondo_status nominate(rondo_task *task, const rondo_block *block) {
-    const search *self = task->context;
-    envoy *envoys = task->partial;
-    for (size_t row = block->first; row < block->first + block->count; row++) {
-        const double error = dataset_weight(self->data, row) * self->now.distances[row];
-        const size_t number = self->data->share.first + row;
-        elect(&envoys[self->labels[row]],
-              (envoy){error / chance_share_for_row(self->at.salt, number), number});
-    }
-    return RONDO_OK;
-}
-
-static void combine_envoys(void *context, void *into, const void *from) {
-    for (size_t center = 0; center < ((const search *)context)->k; center++)
-        elect((envoy *)into + center, ((const envoy *)from)[center]);
-}
-
-static rondo_status keep_envoys(rondo_task *task, size_t reducer) {
-    (void)reducer;
-    const search *self = task->context;
-    memcpy(self->envoys, task->partial, self->k * sizeof *self->envoys);
-    return RONDO_OK;
-}
-
 /* The twin cuts its cluster in two through the center. On the row itself it would stay alone in
  * many dimensions, where rows are nearer to their center than to each other. */
 static rondo_status add_twins(search *self, size_t wanted, rondo_error *err) {
     const dataset *data = self->data;
-    const rondo_job job = {.context = self,
-                           .input = dataset_source(data, 8192),
-                           .map = nominate,
-                           .partial_size = self->k * sizeof(envoy),
-                           .combine = combine_envoys,
-                           .reduce = keep_envoys};
-    RONDO_TRY(rondo_run(data->engine, &job, err));
+    lottery draw = {data,
+                    self->at.salt,
+                    self->labels,
+                    self->k,
+                    .places = 1,
+                    .winners = self->envoys,
+                    .factors = self->now.distances};
+    RONDO_TRY(lottery_draw(&draw, err));
     for (size_t center = 0; center < self->k; center++) {
         const double luck =
             1 + chance_share_for_row(~self->at.salt, center); /* so that tries differ */
@@ -329,7 +293,7 @@ rondo_status search_swaps(const workplace *place, size_t k, int64_t cycles, size
                 .distances = dataset_array(data, &memory, sizeof(double))},
         .errors_without = arena_alloc(&memory, most, sizeof(double)),
         .ranks = arena_alloc(&memory, most, sizeof(ranked)),
-        .envoys = arena_alloc(&memory, k, sizeof(envoy)),
+        .envoys = arena_alloc(&memory, k, sizeof(ticket)),
         .twin_rows = arena_alloc(&memory, k, sizeof(size_t)),
         .fates = arena_alloc(&memory, most, 1),
     };

@@ -106,14 +106,19 @@ static rondo_status draw_by_priority(const workplace *place, size_t count, drawn
     return RONDO_OK;
 }
 
+rondo_status draws_allocate(const dataset *data, size_t most, bool boosted, arena *memory,
+                            drawn_rows *drawn, rondo_error *err) {
+    pager *pages = data->engine->pager;
+    *drawn = (drawn_rows){.rows = pager_alloc(pages, memory, most, sizeof(uint32_t), ARRAY_COPY)};
+    if (boosted)
+        drawn->boosts = pager_alloc(pages, memory, most, sizeof(double), ARRAY_COPY);
+    return arena_check(memory, "drawing rows", err);
+}
+
 rondo_status draws_take(const workplace *place, size_t count, arena *memory, drawn_rows *drawn,
                         rondo_error *err) {
     const dataset *data = place->data;
-    pager *pages = data->engine->pager;
-    const size_t most = size_min(count, data->rows);
-    *drawn = (drawn_rows){.rows = pager_alloc(pages, memory, most, sizeof(uint32_t), ARRAY_COPY)};
-    if (data->view.weights)
-        drawn->boosts = pager_alloc(pages, memory, most, sizeof(double), ARRAY_COPY);
-    RONDO_TRY(arena_check(memory, "drawing rows", err));
+    RONDO_TRY(
+        draws_allocate(data, size_min(count, data->rows), data->view.weights, memory, drawn, err));
     return (drawn->boosts ? draw_by_priority : draw_uniformly)(place, count, drawn, err);
 }

@@ -12,6 +12,10 @@ typedef struct drawn_rows {
     size_t count;
 } drawn_rows;
 
+/** An empty draw with room for `most` rows. */
+RONDO_NODISCARD rondo_status draws_allocate(const dataset *data, size_t most, bool boosted,
+                                            arena *memory, drawn_rows *drawn, rondo_error *err);
+
 /** Draw `count` different rows. Unweighted rows are all equally likely; weighted ones go by
  * priority sampling (Duffield, Lund and Thorup, 2007). There must be enough with weight. */
 RONDO_NODISCARD rondo_status draws_take(const workplace *place, size_t count, arena *memory,

@@ -5,7 +5,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* ---- Copying rows ---- */
@@ -87,20 +86,23 @@ rondo_status sample_plain(const workplace *place, size_t count, size_t k, datase
 
 /* ---- Sensitivity samples ---- */
 
+enum { THINNED_ROWS = 8192 }; /* in a split */
+
+/* A split overwrites its labels with the rows that it takes, and its distances with their boosts.
+ */
 typedef struct thinning {
     const dataset *data;
-    const int32_t *labels;
-    const double *distances;
+    int32_t *labels;
+    double *distances;
     double *by_cluster, inertia, half; /* a row's chance is weight * (by_cluster + its share) */
     uint64_t salt;
-    uint8_t *halvings; /* per row: 0 if it is left out, else 1 + log2 of 1 / its chance */
-    _Atomic size_t taken;
+    size_t *taken; /* per split */
 } thinning;
 
 /* A chance is rounded to a power of two, so that the sample's weights add no digits to sums. */
 static rondo_status thin_split(rondo_task *task, const rondo_block *block) {
-    thinning *job = task->context;
-    size_t taken = 0;
+    const thinning *job = task->context;
+    size_t end = block->first;
     const double inverse = job->inertia > DBL_MIN ? 1 / job->inertia : 0;
     for (size_t row = block->first; row < block->first + block->count; row++) {
         const double weight = dataset_weight(job->data, row);
@@ -110,66 +112,67 @@ static rondo_status thin_split(rondo_task *task, const rondo_block *block) {
         const double draw = chance_share_for_row(job->salt, job->data->share.first + row);
         if (draw > chance_of_row)
             continue;
-        const int exponent = chance_of_row < 1 ? ilogb(chance_of_row) : 0;
-        if (draw <= ldexp(1, exponent)) {
-            job->halvings[row] = (uint8_t)(1 - exponent);
-            taken++;
+        const double rounded = chance_of_row < 1 ? ldexp(1, ilogb(chance_of_row)) : 1;
+        if (draw <= rounded) {
+            job->labels[end] = (int32_t)(row - block->first);
+            job->distances[end++] = 1 / rounded;
         }
     }
-    job->taken += taken;
+    job->taken[block->split] = end - block->first;
     return RONDO_OK;
 }
 
-static rondo_status gather_thinned(const thinning *job, size_t k, dataset *sample, arena *memory,
-                                   rondo_error *err) {
-    const dataset *data = job->data;
-    pager *pages = data->engine->pager;
-    const size_t count = job->taken;
-    uint32_t *rows = pager_alloc(pages, memory, count + 1, sizeof *rows, ARRAY_COPY);
-    double *boosts = pager_alloc(pages, memory, count + 1, sizeof *boosts, ARRAY_COPY);
-    RONDO_TRY(arena_check(memory, "a sample of the rows", err));
-    for (size_t row = 0, i = 0; row < data->rows; row++) {
-        dataset_pace(data, row);
-        if (job->halvings[row]) {
-            boosts[i] = (double)(UINT64_C(1) << (job->halvings[row] - 1));
-            rows[i++] = (uint32_t)row;
+static rondo_status gather(const thinning *job, size_t splits, arena *owner, drawn_rows *drawn,
+                           rondo_error *err) {
+    size_t count = 0;
+    for (size_t split = 0; split < splits; split++)
+        count += job->taken[split];
+    RONDO_TRY(draws_allocate(job->data, count, true, owner, drawn, err));
+    for (size_t split = 0, first = 0; split < splits; split++, first += THINNED_ROWS) {
+        dataset_pace(job->data, first);
+        for (size_t i = first; i < first + job->taken[split]; i++) {
+            drawn->boosts[drawn->count] = job->distances[i];
+            drawn->rows[drawn->count++] = (uint32_t)(first + (size_t)job->labels[i]);
         }
     }
-    return sample_rows(data, rows, count, boosts, k, sample, err);
+    return RONDO_OK;
 }
 
-static rondo_status thin(const workplace *place, const double *rough, size_t k, size_t count,
-                         dataset *sample, arena *memory, rondo_error *err) {
-    const dataset *data = place->data;
-    int32_t *labels = dataset_array(data, memory, sizeof *labels);
-    measurement found = {.weights = arena_alloc(memory, k, sizeof(double)),
-                         .distances = dataset_array(data, memory, sizeof(double))};
-    thinning state = {data, labels, found.distances, found.weights,
-                      .salt = chance_bits(place->luck)};
-    state.halvings = dataset_array(data, memory, 1);
+static rondo_status thin(thinning *state, const double *rough, size_t k, arena *memory,
+                         arena *owner, drawn_rows *drawn, rondo_error *err) {
+    const dataset *data = state->data;
+    const rondo_job job = {
+        .context = state, .input = dataset_source(data, THINNED_ROWS), .map = thin_split};
+    state->labels = dataset_array(data, memory, sizeof *state->labels);
+    state->distances = dataset_array(data, memory, sizeof *state->distances);
+    state->by_cluster = arena_alloc(memory, k, sizeof *state->by_cluster);
+    state->taken = arena_alloc(memory, job.input.splits, sizeof *state->taken);
     RONDO_TRY(arena_check(memory, "a sample of the rows", err));
-    RONDO_TRY(lloyd_label(data, k, rough, labels, &found, err));
+    measurement found = {.weights = state->by_cluster, .distances = state->distances};
+    RONDO_TRY(lloyd_label(data, k, rough, state->labels, &found, err));
 
     size_t occupied = 0;
     for (size_t center = 0; center < k; center++)
         occupied += found.weights[center] > 0;
     for (size_t center = 0; center < k; center++)
         if (found.weights[center] > 0)
-            state.by_cluster[center] = 1 / (found.weights[center] * (double)occupied);
-    state.inertia = found.inertia;
-    state.half = (double)count / 2;
-    const rondo_job job = {
-        .context = &state, .input = dataset_source(data, 8192), .map = thin_split};
+            state->by_cluster[center] = 1 / (found.weights[center] * (double)occupied);
+    state->inertia = found.inertia;
     RONDO_TRY(rondo_run(data->engine, &job, err));
-    return gather_thinned(&state, k, sample, memory, err);
+    return gather(state, job.input.splits, owner, drawn, err);
 }
 
-rondo_status sample_by_sensitivity(const workplace *place, const double *rough, size_t k,
-                                   size_t count, dataset *sample, rondo_error *err) {
+rondo_status sample_by_sensitivity(const workplace *place, const double *rough, size_t rough_count,
+                                   size_t k, size_t count, dataset *sample, rondo_error *err) {
     *sample = (dataset){0};
-    arena memory = {0};
-    const rondo_status status = thin(place, rough, k, count, sample, &memory, err);
-    arena_free(&memory);
+    thinning state = {place->data, .half = (double)count / 2, .salt = chance_bits(place->luck)};
+    arena for_all_rows = {0}, for_drawn = {0};
+    drawn_rows drawn;
+    rondo_status status = thin(&state, rough, rough_count, &for_all_rows, &for_drawn, &drawn, err);
+    arena_free(&for_all_rows); /* before the copy adds to the peak */
+    if (status == RONDO_OK)
+        status = sample_rows(place->data, drawn.rows, drawn.count, drawn.boosts, k, sample, err);
+    arena_free(&for_drawn);
     return status;
 }
 
@@ -177,7 +180,9 @@ rondo_status sample_for_clusters(const workplace *place, size_t k, size_t count,
                                  dataset *sample, rondo_error *err) {
     rondo_status status = sample_plain(place, size_max(4 * k, 1024), k, sample, err);
     if (status == RONDO_OK)
-        status = seed_greedy(&(workplace){sample, place->luck, place->reports}, k, spare, err);
+        status = seed_greedy(&(workplace){sample, place->luck, place->reports}, k, greed_for(k),
+                             spare, err);
     dataset_release(sample);
-    return status == RONDO_OK ? sample_by_sensitivity(place, spare, k, count, sample, err) : status;
+    return status == RONDO_OK ? sample_by_sensitivity(place, spare, k, k, count, sample, err)
+                              : status;
 }

@@ -23,10 +23,11 @@ RONDO_NODISCARD rondo_status sample_for_clusters(const workplace *place, size_t 
 
 /** About `count` rows, weighted so that their inertia estimates that of all rows.
  *
- * Half of the sample is spread evenly over the clusters of `rough`, k x dim, and half follows the
- * squared distance to them. A small far cluster that `rough` has missed is thus oversampled. */
+ * Half of the sample is spread evenly over the clusters of the `rough` centers, and half follows
+ * the squared distance to them. A small far cluster that they have missed is thus oversampled.
+ * @param k Guides the choice of filter. */
 RONDO_NODISCARD rondo_status sample_by_sensitivity(const workplace *place, const double *rough,
-                                                   size_t k, size_t count, dataset *sample,
-                                                   rondo_error *err);
+                                                   size_t rough_count, size_t k, size_t count,
+                                                   dataset *sample, rondo_error *err);
 
 #endif

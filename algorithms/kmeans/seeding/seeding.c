@@ -38,11 +38,12 @@ rondo_status seed_random(const workplace *place, size_t k, double *centers, rond
 rondo_status seed_kmeans_pp(const workplace *place, size_t k, double *centers, rondo_error *err) {
     const size_t sample_size = size_max(24 * k, 4096);
     if (place->data->share.total <= 2 * sample_size)
-        return seed_greedy(place, k, centers, err);
+        return seed_greedy(place, k, greed_for(k), centers, err);
     dataset sample;
     rondo_status status = sample_for_clusters(place, k, sample_size, centers, &sample, err);
     if (status == RONDO_OK)
-        status = seed_greedy(&(workplace){&sample, place->luck, place->reports}, k, centers, err);
+        status = seed_greedy(&(workplace){&sample, place->luck, place->reports}, k, greed_for(k),
+                             centers, err);
     dataset_release(&sample);
     return status;
 }

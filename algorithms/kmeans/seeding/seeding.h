@@ -25,15 +25,21 @@ RONDO_NODISCARD rondo_status seed_first(const dataset *data, size_t k, double *c
 RONDO_NODISCARD rondo_status seed_random(const workplace *place, size_t k, double *centers,
                                          rondo_error *err);
 
-/** Greedy k-means++ (Arthur and Vassilvitskii, 2007) on all rows: each step draws a few rows in
- * proportion to their squared distance, and keeps the one that lowers the inertia most.
- * If the distinct rows run out, the remaining centers repeat the first. */
-RONDO_NODISCARD rondo_status seed_greedy(const workplace *place, size_t k, double *centers,
-                                         rondo_error *err);
+/** What a step of greedy k-means++ does. One of each is plain k-means++. */
+typedef struct greed {
+    size_t trials; /**< Rows that it draws, at most PANEL. */
+    size_t picks;  /**< The most that it keeps. */
+} greed;
 
-/** The same with a given number of draws in each step; one is plain k-means++. */
-RONDO_NODISCARD rondo_status seed_by_trials(const workplace *place, size_t k, size_t trials,
-                                            double *centers, rondo_error *err);
+/** The paper's: 2 + ln k trials for one pick. */
+greed greed_for(size_t k);
+
+/** Greedy k-means++ (Arthur and Vassilvitskii, 2007) on all rows: each step draws a few rows in
+ * proportion to their squared distance, and keeps the one that lowers the inertia most. Further
+ * picks must gain a quarter as much on rows of their own.
+ * If the distinct rows run out, the remaining centers repeat the first. */
+RONDO_NODISCARD rondo_status seed_greedy(const workplace *place, size_t k, greed rules,
+                                         double *centers, rondo_error *err);
 
 /** Greedy k-means++ at the cost of a few Lloyd rounds: many rows are first thinned to a sample. */
 RONDO_NODISCARD rondo_status seed_kmeans_pp(const workplace *place, size_t k, double *centers,

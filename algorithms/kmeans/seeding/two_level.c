@@ -1,16 +1,23 @@
 /* A start for large k at the cost of about 2 sqrt(k) centers. Each coarse cluster, a district,
  * gets a small fit of its own. */
 #include "../lloyd/lloyd.h"
+#include "../lloyd/means.h"
 #include "sample.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { DISTRICTS_PER_THREAD = 16 }; /* between two chances to stop */
 
-static const lloyd_rules COARSE_RULES = {.max_iter = 5, .tol = 1e-3, .overshoot = LLOYD_OVERSHOOT};
-static const lloyd_rules FINE_RULES = {.max_iter = 5, .tol = 1e-3, .overshoot = LLOYD_OVERSHOOT};
+typedef struct effort {
+    size_t rows_per_center, rounds;
+} effort;
+
+/* The fit's own rounds soon make up for rough centers within a district, but not for rough
+ * districts, between which centers hardly move. */
+static const effort COARSE = {256, 10}, FINE = {64, 3};
+
+/* A step costs a whole panel however few of its lanes hold a trial. */
+static const greed FULL_PANELS = {PANEL, 3};
 
 typedef struct district {
     size_t first_row, own_rows; /* in this rank's list of rows by district */
@@ -28,8 +35,36 @@ typedef struct two_level {
     uint64_t seed;
 } two_level;
 
-/* Quantization theory gives a region centers in proportion to its error to the power d / (d + 2).
- */
+static rondo_status seed_and_refine(const workplace *place, size_t k, size_t rounds,
+                                    double *centers, rondo_error *err) {
+    RONDO_TRY(seed_greedy(place, k, FULL_PANELS, centers, err));
+    const lloyd_rules rules = {.max_iter = rounds, .overshoot = LLOYD_OVERSHOOT};
+    arena memory = {0};
+    int32_t *labels = dataset_array(place->data, &memory, sizeof *labels);
+    rondo_status status = arena_check(&memory, "the labels", err);
+    if (status == RONDO_OK)
+        status = lloyd_improve(place->data, k, centers, &rules, labels, &(measurement){0}, err);
+    arena_free(&memory);
+    return status;
+}
+
+/* Sensitivity to the mean alone is cheap, and keeps the rows that lie far out. */
+static rondo_status fit_level(const dataset *data, chance *luck, size_t k, effort care,
+                              double *centers, rondo_error *err) {
+    const workplace on_all = {data, luck};
+    const size_t size = size_max(care.rows_per_center * k, 512);
+    if (data->share.total <= size * 3 / 2)
+        return seed_and_refine(&on_all, k, care.rounds, centers, err);
+    RONDO_TRY(means_of_all(data, centers, err));
+    dataset sample;
+    rondo_status status = sample_by_sensitivity(&on_all, centers, 1, k, size, &sample, err);
+    if (status == RONDO_OK)
+        status = seed_and_refine(&(workplace){&sample, luck}, k, care.rounds, centers, err);
+    dataset_release(&sample);
+    return status;
+}
+
+/* Quantization theory gives a region centers in proportion to error^(d / (d + 2)). */
 static double claim_of(double error, size_t dim) {
     const double root = sqrt(error);
     return dim <= 3 ? root : dim <= 12 ? root * sqrt(root) : error;
@@ -89,14 +124,8 @@ static rondo_status fit_district(const two_level *job, size_t number, rondo_engi
     RONDO_TRY(chance_open(&luck, job->seed, number, err));
     rondo_status status = sample_rows(&whole, job->rows + home->first_row, home->own_rows, NULL,
                                       home->centers, &part, err);
-    int32_t *labels = dataset_array(&part, &part.memory, sizeof *labels);
     if (status == RONDO_OK)
-        status = arena_check(&part.memory, "the labels", err);
-    if (status == RONDO_OK)
-        status = seed_kmeans_pp(&(workplace){&part, &luck, NULL}, home->centers, centers, err);
-    if (status == RONDO_OK)
-        status = lloyd_improve(&part, home->centers, centers, &FINE_RULES, labels,
-                               &(measurement){0}, err);
+        status = fit_level(&part, &luck, home->centers, FINE, centers, err);
     dataset_release(&part);
     chance_close(&luck);
     return status;
@@ -132,9 +161,8 @@ static rondo_status draw_districts(const workplace *place, size_t k, two_level *
     state->districts = arena_alloc(memory, state->count, sizeof *state->districts);
     state->rows = dataset_array(data, memory, sizeof *state->rows);
     RONDO_TRY(arena_check(memory, "the coarse clusters", err));
-    RONDO_TRY(seed_kmeans_pp(place, state->count, state->centers, err));
-    RONDO_TRY(
-        lloyd_improve(data, state->count, state->centers, &COARSE_RULES, labels, &coarse, err));
+    RONDO_TRY(fit_level(data, place->luck, state->count, COARSE, state->centers, err));
+    RONDO_TRY(lloyd_label(data, state->count, state->centers, labels, &coarse, err));
     RONDO_TRY(list_rows_by_district(state, labels, sizes, err));
     for (size_t i = 0; i < state->count; i++)
         state->districts[i].claim = claim_of(coarse.errors[i], data->dim);

@@ -6,7 +6,7 @@
 #include "points/buffer.h"
 
 rondo_status seed_plain_pp(const workplace *place, size_t k, double *centers, rondo_error *err) {
-    return seed_by_trials(place, k, 1, centers, err);
+    return seed_greedy(place, k, (greed){1, 1}, centers, err);
 }
 
 /* ---- K-means|| ---- */
@@ -75,7 +75,8 @@ static rondo_status cluster_candidates(const candidates *self, size_t k, double 
     rondo_status status = sample_rows(&unweighted, (const uint32_t *)self->rows.data, self->count,
                                       self->found.weights, k, &sample, err);
     if (status == RONDO_OK)
-        status = seed_greedy(&(workplace){&sample, self->place->luck}, k, centers, err);
+        status =
+            seed_greedy(&(workplace){&sample, self->place->luck}, k, greed_for(k), centers, err);
     if (status == RONDO_OK)
         status = lloyd_improve(&sample, k, centers, &CANDIDATE_RULES, self->labels,
                                &(measurement){0}, err);

@@ -4,7 +4,7 @@
 #ifndef RONDO_LOTTERY_H
 #define RONDO_LOTTERY_H
 
-#include "kmeans/lloyd/dataset.h"
+#include "../lloyd/dataset.h"
 
 typedef struct ticket {
     double priority; /**< The weight over a uniform number; 0 for an empty place. */
@@ -20,6 +20,7 @@ typedef struct lottery {
     /** Out: `places` for each group, highest first. A row among all but the last stands for the
      * greater of its weight and the last one's priority. Rows of weight 0 never win. */
     ticket *winners;
+    const double *factors; /**< Per row, on its weight; may be NULL. */
 } lottery;
 
 RONDO_NODISCARD rondo_status lottery_draw(lottery *draw, rondo_error *err);

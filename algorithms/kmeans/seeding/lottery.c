@@ -1,6 +1,6 @@
 #include "lottery.h"
 
-#include "kmeans/seeding/chance.h"
+#include "chance.h"
 
 #include <string.h>
 
@@ -23,7 +23,8 @@ static rondo_status enter_split(rondo_task *task, const rondo_block *block) {
     for (size_t row = block->first; row < block->first + block->count; row++) {
         const size_t number = draw->data->share.first + row;
         const size_t group = draw->group_of ? (size_t)draw->group_of[row] : 0;
-        const double weight = dataset_weight(draw->data, row);
+        const double weight =
+            dataset_weight(draw->data, row) * (draw->factors ? draw->factors[row] : 1);
         enter(best + group * draw->places, draw->places,
               (ticket){weight / chance_share_for_row(draw->salt, number), number, weight});
     }

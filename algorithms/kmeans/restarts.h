@@ -1,0 +1,34 @@
+/* The middle of a fit: for each restart, find starting centers and refine them; keep the best. */
+#ifndef RONDO_RESTARTS_H
+#define RONDO_RESTARTS_H
+
+#include "lloyd/measure.h"
+#include "reporter.h"
+
+/** How one restart ended. */
+typedef struct outcome {
+    double inertia; /* infinity until there is one */
+    int64_t iterations;
+    char stop_reason[16];
+} outcome;
+
+typedef struct fit {
+    const rondo_kmeans_options *options;
+    rondo_kmeans_result *result;
+    dataset all, sample;
+    const dataset *fitted; /* one of those two */
+    reporter reports;
+    size_t traffic_before;
+
+    size_t restart; /* the one under way */
+    outcome *best;  /* of those before it */
+    double *centers, *best_centers;
+    measurement measured;
+    double change;
+} fit;
+
+/** Leaves the best restart in `best` and `best_centers`, its labels in the result, and their
+ * measurement in `measured`. The rows must be prepared, and all arrays allocated. */
+RONDO_NODISCARD rondo_status restarts_run(fit *self, rondo_error *err);
+
+#endif
