@@ -1,7 +1,7 @@
 #include <rondo/keyed.h>
 
-#include "pager.h"
 #include "packed.h"
+#include "pager.h"
 
 #include <stdlib.h>
 

@@ -75,13 +75,24 @@ static PyObject *survey(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return from_message(status, message, &err);
 }
 
+static PyObject *notes_size(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    BORROWED(rows);
+    Py_ssize_t k;
+    if (!PyArg_ParseTuple(arguments, "O&n", to_rows, &rows, &k))
+        return NULL;
+    const rondo_matrix matrix = matrix_of(&rows);
+    return PyLong_FromSize_t(rondo_kmeans_notes_size(&matrix, (size_t)k));
+}
+
 static PyObject *answer(PyObject *Py_UNUSED(module), PyObject *arguments) {
     BORROWED_PARTITION(given);
+    BORROWED(notes);
     rondo_engine *engine;
     rondo_parcel request, message;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", to_engine, &engine, to_partition, &given, to_message,
-                          &request))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&w*", to_engine, &engine, to_partition, &given,
+                          to_message, &request, &notes))
         return NULL;
+    given.partition.notes = (rondo_parcel){notes.buf, (size_t)notes.len};
     rondo_error err;
     rondo_status status;
     WITHOUT_GIL(status = rondo_kmeans_answer(engine, &given.partition, request, &message, &err));
@@ -162,6 +173,7 @@ static PyObject *assign(PyObject *Py_UNUSED(module), PyObject *arguments) {
 PyMethodDef partitions_functions[] = {
     {"keys", keys, METH_VARARGS},
     {"survey", survey, METH_VARARGS},
+    {"notes_size", notes_size, METH_VARARGS},
     {"answer", answer, METH_VARARGS},
     {"merge", merge, METH_VARARGS},
     {"fit_partitions", fit_partitions, METH_VARARGS},

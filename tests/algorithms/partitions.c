@@ -3,6 +3,7 @@
 
 #include <rondo/kmeans_partitions.h>
 
+#include "arena.h"
 #include "oracle/cases.h"
 
 #include <criterion/criterion.h>
@@ -39,8 +40,10 @@ static rondo_status ask(void *context, rondo_parcel request, rondo_parcel *answe
     self->requests++;
     const size_t count = self->count - self->silent_parts;
     for (size_t i = 0; i < count; i++) {
-        const rondo_kmeans_partition *part = &self->parts[(i + self->requests) % count];
-        RONDO_TRY(rondo_kmeans_answer(self->engine, part, request, answer, err));
+        rondo_kmeans_partition part = self->parts[(i + self->requests) % count];
+        if (i == 0 && self->requests % 2) /* as on another machine, so that the notes grow old */
+            part.notes = (rondo_parcel){0};
+        RONDO_TRY(rondo_kmeans_answer(self->engine, &part, request, answer, err));
         RONDO_TRY(fold(self, &self->answer, *answer, err));
     }
     *answer = self->answer;
@@ -54,6 +57,7 @@ static rondo_status fit_in(lake *self, rondo_matrix rows, rondo_kmeans_options o
     rondo_kmeans_keys(&rows, options.weights, keys);
     cr_assert_eq(rondo_engine_new(2, &self->engine, NULL), RONDO_OK);
     rondo_kmeans_partitions all = {.ask = ask, .context = self};
+    arena notes = {0};
     rondo_status status = RONDO_OK;
     for (size_t i = 0, first = 0; i < self->count && status == RONDO_OK; i++) {
         const size_t end = i + 1 == self->count ? rows.rows : 1 + i * i * rows.rows / 20 + i;
@@ -61,6 +65,8 @@ static rondo_status fit_in(lake *self, rondo_matrix rows, rondo_kmeans_options o
         self->parts[i] = (rondo_kmeans_partition){{data, end - first, rows.dim, rows.type},
                                                   options.weights ? options.weights + first : NULL,
                                                   keys + first};
+        const size_t size = rondo_kmeans_notes_size(&self->parts[i].rows, options.k);
+        self->parts[i].notes = (rondo_parcel){arena_alloc(&notes, size, 1), size};
         first = end;
         rondo_parcel survey;
         status = rondo_kmeans_survey(self->engine, &self->parts[i], options.metric, &survey, err);
@@ -74,6 +80,7 @@ static rondo_status fit_in(lake *self, rondo_matrix rows, rondo_kmeans_options o
     free(all.survey.data);
     free(self->answer.data);
     free(keys);
+    arena_free(&notes);
     rondo_engine_free(self->engine);
     return status;
 }
@@ -134,6 +141,24 @@ Test(partitions, give_the_local_bits_where_a_local_fit_routes_its_moves) {
     cr_expect_eq(expect_local_bits(rows, rondo_kmeans_defaults(K), start, 3), 0);
     free(start);
     free((void *)rows.data);
+}
+
+Test(partitions, give_the_local_bits_from_notes) {
+    static const size_t DIMS[] = {9, 33, 70, 241};
+    for (size_t trial = 0; trial < 8; trial++) {
+        const size_t dim = DIMS[trial % 4];
+        const rondo_matrix rows = uniform_rows(1500, dim);
+        rondo_kmeans_options options = rondo_kmeans_defaults(4096 / dim + 1 + trial);
+        options.metric = trial / 4 ? RONDO_COSINE : RONDO_EUCLIDEAN;
+        options.max_iter = 8;
+        cr_assert_gt(rondo_kmeans_notes_size(&rows, options.k), 0);
+        double *start = must_alloc(options.k * dim, sizeof *start);
+        for (size_t center = 0; center < options.k; center++) /* two equal ones need a repair */
+            rondo_matrix_row(&rows, center ? center : 1, start + center * dim);
+        cr_expect_gt(expect_local_bits(rows, options, start, 2 + trial % 3), 0);
+        free(start);
+        free((void *)rows.data);
+    }
 }
 
 static void expect_failure(lake self, rondo_matrix rows, size_t k, const char *words) {

@@ -19,7 +19,7 @@ from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.linalg import Vectors
 from rondo._spark import partitions, start, tasks
 from rondo._spark.batches import RowReader
-from rondo._spark.store import Partition
+from rondo._spark.store import Partition, Store
 from rondo.spark import KMeans, KMeansModel
 
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
@@ -124,7 +124,7 @@ def counted(spark, rows, log, change=0):
 
 
 def test_failed_tasks_and_lost_files_change_nothing(spark, home, tmp_path, monkeypatch):
-    rows, gather, jobs = blobs(400, 2), partitions.Partitions.gather, []
+    rows, gather, jobs = blobs(400, 256), partitions.Partitions.gather, []
     failed = tmp_path / "failed"
 
     def troubled(self, work, merge):
@@ -143,8 +143,9 @@ def test_failed_tasks_and_lost_files_change_nothing(spark, home, tmp_path, monke
 
     monkeypatch.setattr(partitions.Partitions, "gather", troubled)
     frame = counted(spark, rows, tmp_path / "log")
-    model = KMeans(k=3, initialCenters=rows[:3]).fit(frame)
-    assert expect_local_bits(model, rows, rows[:3]).stop_reason_ == "converged"
+    model = KMeans(k=17, initialCenters=rows[:17]).fit(frame)
+    assert expect_local_bits(model, rows, rows[:17]).stop_reason_ == "converged"
+    assert {"0.notes", "1.notes"} < {file.name for file in jobs[1]}
     assert failed.exists()
     assert len({file.parent for file in jobs[0]}) == 2, "each executor has its own"
     assert sorted(file.name for file in (tmp_path / "log").iterdir()) == ["0-0", "0-1", "1-0"]
@@ -211,6 +212,7 @@ class InProcess(partitions.Partitions):
     """Partitions as arrays, for samples of more rows than these tests can send through Spark."""
 
     def __init__(self, rows, weights, parts):
+        self._store = Store("unused")
         self.rows, self.dim = rows.shape
         self.parts = []
         for places in np.array_split(np.random.default_rng(parts).permutation(len(rows)), parts):

@@ -16,7 +16,14 @@ typedef struct rondo_kmeans_partition {
     rondo_matrix rows;
     const double *weights; /**< As in the fit's options. */
     const uint64_t *keys;  /**< From rondo_kmeans_keys. */
+    /** Optional: bounds that an answer leaves to speed up the next; they never change one. Zeros at
+     * first, aligned to 64 bytes, for one answer at a time. Drop them if an answer does not end
+     * well. */
+    rondo_parcel notes;
 } rondo_kmeans_partition;
+
+/** The size of a partition's notes in a fit of k centers; 0 where they would not pay. */
+RONDO_API size_t rondo_kmeans_notes_size(const rondo_matrix *rows, size_t k);
 
 /** Hash each row's values and weight, which name it wherever it lies. `weights` may be NULL. */
 RONDO_API void rondo_kmeans_keys(const rondo_matrix *rows, const double *weights, uint64_t *keys);

@@ -1,2 +1,3 @@
 target_sources(rondo_algorithms PRIVATE
-  kmeans/partitions/driver.c kmeans/partitions/message.c kmeans/partitions/task.c)
+  kmeans/partitions/driver.c kmeans/partitions/message.c kmeans/partitions/notes.c
+  kmeans/partitions/task.c)

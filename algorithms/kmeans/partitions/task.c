@@ -1,5 +1,5 @@
-/* The passes over one partition. Each labels the rows afresh, so a task depends on no other. */
-#include "message.h"
+/* The passes over one partition. No answer depends on an earlier one. */
+#include "notes.h"
 
 #include <rondo/kmeans_apply.h>
 
@@ -55,14 +55,16 @@ rondo_status rondo_kmeans_survey(rondo_engine *engine, const rondo_kmeans_partit
     return status;
 }
 
-static rondo_status label(const dataset *data, const message *request, int32_t *labels,
-                          rondo_error *err) {
+static rondo_status label_afresh(dataset *data, const message *request, int32_t **labels,
+                                 rondo_error *err) {
+    *labels = dataset_array(data, &data->memory, sizeof **labels);
+    RONDO_TRY(arena_check(&data->memory, "the labels", err));
     const rondo_kmeans_model model = {request->k, request->dim, (rondo_metric)request->metric,
                                       message_centers(request)};
     rondo_kmeans_labeller *labeller;
     RONDO_TRY(rondo_kmeans_labeller_new(&model, NULL, &labeller, err));
     const rondo_status status =
-        rondo_kmeans_label(data->engine, labeller, &data->view.matrix, labels, err);
+        rondo_kmeans_label(data->engine, labeller, &data->view.matrix, *labels, err);
     rondo_kmeans_labeller_free(labeller);
     return status;
 }
@@ -79,8 +81,8 @@ static rondo_status answer_round(const dataset *data, const clustering *clusters
     return means_sum_clusters(data, clusters->labels, k, (int64_t *)(body->totals + k), err);
 }
 
-static rondo_status answer_request(dataset *data, const uint64_t *keys, const message *request,
-                                   rondo_parcel *answer, rondo_error *err) {
+static rondo_status answer_request(dataset *data, const rondo_kmeans_partition *partition,
+                                   const message *request, rondo_parcel *answer, rondo_error *err) {
     message header = header_of(data);
     header.topic = request->topic;
     header.k = request->k;
@@ -89,13 +91,13 @@ static rondo_status answer_request(dataset *data, const uint64_t *keys, const me
     if (request->size != message_ranges_size(request) + request->k * data->dim * sizeof(double))
         return rondo_fail(err, RONDO_EINVAL, "the message is not a request");
     RONDO_TRY(dataset_join_whole(data, err));
-    int32_t *labels = dataset_array(data, &data->memory, sizeof *labels);
-    RONDO_TRY(arena_check(&data->memory, "the labels", err));
-    RONDO_TRY(label(data, request, labels, err));
+    int32_t *labels;
+    RONDO_TRY(partition->notes.size ? notes_label(data, partition, request, &labels, err)
+                                    : label_afresh(data, request, &labels, err));
 
     const clustering clusters = {request->k, data->dim, message_centers(request), labels};
     if (request->topic == TOPIC_ROUND)
-        return answer_round(data, &clusters, keys, &header, answer, err);
+        return answer_round(data, &clusters, partition->keys, &header, answer, err);
     far_list list = {0};
     RONDO_TRY(request->topic == TOPIC_FARTHEST
                   ? farthest_list(data, &clusters, request->wanted, &list, &data->memory, err)
@@ -112,7 +114,7 @@ rondo_status rondo_kmeans_answer(rondo_engine *engine, const rondo_kmeans_partit
     dataset data;
     rondo_status status = enter(engine, partition, (rondo_metric)asked->metric, &whole, &data, err);
     if (status == RONDO_OK)
-        status = answer_request(&data, partition->keys, asked, answer, err);
+        status = answer_request(&data, partition, asked, answer, err);
     dataset_release(&data);
     if (status != RONDO_OK) {
         free(answer->data);

@@ -74,8 +74,10 @@ class Partitions:
         return value
 
     def fit(self, start: Array, max_iter: int, tol: float) -> "_native.Fitted":
+        answer = partial(tasks.answer, self._store, len(start) if max_iter else None)
+
         def ask(request: bytes) -> bytes:
-            return self.gather(partial(tasks.answer, request), tasks.merge_messages)
+            return self.gather(partial(answer, request), tasks.merge_messages)
 
         return _native.fit_partitions(self._survey, ask, start, max_iter, tol)
 

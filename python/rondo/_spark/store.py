@@ -4,7 +4,8 @@ import mmap
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -100,6 +101,26 @@ class Store:
         if not receipt.weighted:
             return Partition(rows, None, keys)
         return Partition(rows, np.frombuffer(mapped, np.float64, count, end + keys.nbytes), keys)
+
+    @contextmanager
+    def notes(self, size: int) -> Iterator[Array]:
+        """What the last task on this partition left here, or zeros. The file is moved aside
+        meanwhile, so no other attempt can use it, and a failure leaves nothing half changed."""
+        if not size:
+            yield np.empty(0, np.uint8)
+            return
+        path = self._folder(task_partition()) / f"{task_partition()}.notes"
+        with tempfile.TemporaryDirectory(dir=path.parent) as drafts:
+            own = Path(drafts, "notes")
+            with suppress(FileNotFoundError):
+                path.replace(own)
+            with own.open("a+b") as file:
+                os.posix_fallocate(file.fileno(), 0, size)
+                mapped = mmap.mmap(file.fileno(), size)
+            with suppress(OSError):  # it only saves page faults
+                mapped.madvise(mmap.MADV_HUGEPAGE)
+            yield np.frombuffer(mapped, np.uint8)
+            own.replace(path)
 
     def remove(self) -> Path:
         """Returns a path that tells this executor from the others."""

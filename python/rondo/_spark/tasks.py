@@ -61,8 +61,10 @@ def combine(merge: Callable[[Any, Any], object], first: Reply, second: Reply) ->
     )
 
 
-def answer(request: bytes, partition: Partition) -> bytes:
-    return _native.answer(task_engine(), partition, request)
+def answer(store: Store, k: int | None, request: bytes, partition: Partition) -> bytes:
+    """`k` is the number of centers, if there are rounds to keep notes for."""
+    with store.notes(_native.notes_size(partition.rows, k) if k else 0) as notes:
+        return _native.answer(task_engine(), partition, request, notes)
 
 
 def merge_messages(first: bytes, second: bytes) -> bytes:
