@@ -139,12 +139,20 @@ static size_t batch_rows_of(const reading *run, size_t slices) {
     return size_clamp(values / run->table->dim, 1, MOST_BATCH_ROWS);
 }
 
+/* Wide slices start at whole cache lines of a row, so that no line is fetched for two of them. */
+static size_t slice_start(const reading *run, const wave *self, size_t slice, size_t slices) {
+    const size_t even = self->used_count * slice / slices;
+    if (slice % slices == 0 || self->used_count / slices < SLICE_COLUMNS)
+        return even;
+    return even + -run->table->columns[self->used[even]].slot % SLICE_COLUMNS;
+}
+
 static rondo_status add_parts(const reading *run, const wave *self, part whole, size_t slices,
                               buffer *parts, rondo_error *err) {
     for (size_t i = 0; i < slices; i++) {
-        const size_t begin = self->used_count * i / slices;
+        const size_t begin = slice_start(run, self, i, slices);
         whole.slice.columns = self->used + begin;
-        whole.slice.column_count = self->used_count * (i + 1) / slices - begin;
+        whole.slice.column_count = slice_start(run, self, i + 1, slices) - begin;
         whole.slice.batch_rows = batch_rows_of(run, slices);
         RONDO_TRY(buffer_append(parts, &whole, sizeof whole, err));
     }

@@ -7,7 +7,11 @@
 #include <string.h>
 
 /* Columns are written across this much of the matrix at a time, which stays in the cache. */
-enum { TILE_BYTES = 1 << 17, LEAST_TILE_ROWS = 512, BUNDLE = 4 };
+enum { TILE_BYTES = 1 << 17, LEAST_TILE_ROWS = 512 };
+
+/* Columns that make one wide store, the most that go together, and how far ahead rows are fetched.
+ */
+enum { BUNDLE = 4, MOST_BUNDLED = 32, ROWS_AHEAD = 16 };
 
 /** One feature column on its way into the matrix. Rows count from the first of these. */
 typedef struct transfer {
@@ -159,39 +163,45 @@ static rondo_status take_spark_vectors(const transfer *job) {
     return RONDO_OK;
 }
 
-/* Inlined with a constant size, each row gets one wide store. */
+/* Inlined with a constant size, each bundle is one store. */
 static inline __attribute__((always_inline)) void
-interleave(const transfer *job, const char *const from[BUNDLE], size_t size) {
+interleave(const transfer *job, const char *const *from, size_t width, size_t size) {
     char *to = job->to;
-    for (size_t row = 0, count = job->count, step = job->row_size; row < count; row++) {
-        char values[BUNDLE * sizeof(double)];
-        for (size_t i = 0; i < BUNDLE; i++)
-            memcpy(values + i * size, from[i] + row * size, size);
-        memcpy(to + row * step, values, BUNDLE * size);
+    const size_t count = job->count, step = job->row_size;
+    for (size_t row = 0; row < count; row++) {
+        const char *ahead = to + size_min(row + ROWS_AHEAD, count - 1) * step;
+        for (size_t j = 0; j < width; j += BUNDLE) {
+            char values[BUNDLE * sizeof(double)];
+            for (size_t i = 0; i < BUNDLE; i++)
+                memcpy(values + i * size, from[j + i] + row * size, size);
+            memcpy(to + row * step + j * size, values, BUNDLE * size);
+            __builtin_prefetch(ahead + (j + BUNDLE - 1) * size, 1);
+        }
     }
 }
 
-/* Takes the fields from `first` on together, if they are neighbours in the matrix and need neither
- * a check nor a conversion. */
-static bool take_bundle(const transfer *job, const arrow_rows *rows, size_t first) {
-    if (first + BUNDLE > arrow_width(&rows->root) || job->value_size < sizeof(float))
-        return false;
+/* Takes the fields from `first` on together, as far as they are neighbours in the matrix and need
+ * neither a check nor a conversion. Returns how many. */
+static size_t take_bundles(const transfer *job, const arrow_rows *rows, size_t first) {
+    const size_t most = size_min(arrow_width(&rows->root) - first, MOST_BUNDLED);
     const column *columns = job->run->table->columns;
-    const char *values[BUNDLE];
-    for (size_t i = 0; i < BUNDLE; i++) {
-        const column *plan = &columns[rows->places ? rows->places[first + i] : first + i];
-        const arrow_column from = arrow_field(&rows->root, first + i);
-        if (plan->role != COLUMN_FEATURE || plan->slot != columns[job->index].slot + i ||
+    const char *values[MOST_BUNDLED];
+    size_t count = 0;
+    for (; count < most && job->value_size >= sizeof(float); count++) {
+        const column *plan = &columns[rows->places ? rows->places[first + count] : first + count];
+        const arrow_column from = arrow_field(&rows->root, first + count);
+        if (plan->role != COLUMN_FEATURE || plan->slot != columns[job->index].slot + count ||
             from.kind != ARROW_NUMBER || arrow_may_be_null(&from) ||
             !number_is_stored_as(from.number, job->type))
-            return false;
-        values[i] = arrow_place(&from, job->value_size, job->first - rows->first);
+            break;
+        values[count] = arrow_place(&from, job->value_size, job->first - rows->first);
     }
-    if (job->value_size == sizeof(float))
-        interleave(job, values, sizeof(float));
-    else
-        interleave(job, values, sizeof(double));
-    return true;
+    count -= count % BUNDLE;
+    if (count && job->value_size == sizeof(float))
+        interleave(job, values, count, sizeof(float));
+    else if (count)
+        interleave(job, values, count, sizeof(double));
+    return count;
 }
 
 static rondo_status fill_tile(const reading *run, const arrow_rows *rows, arrow_span tile,
@@ -207,8 +217,9 @@ static rondo_status fill_tile(const reading *run, const arrow_rows *rows, arrow_
         if (plan->role != COLUMN_FEATURE)
             continue;
         job.to = run->points->values.data + job.first * job.row_size + plan->slot * job.value_size;
-        if (take_bundle(&job, rows, j)) {
-            j += BUNDLE - 1;
+        const size_t bundled = take_bundles(&job, rows, j);
+        if (bundled) {
+            j += bundled - 1;
             continue;
         }
         job.from = arrow_field(&rows->root, j);
