@@ -58,7 +58,7 @@ static rondo_status add_shard(reading *run, wave *self, const input *bytes, rond
 
 /* Only a plain file can be looked at and then left to the next reader. */
 static rondo_status add_following_shards(reading *run, wave *self, rondo_error *err) {
-    const buffer *files = &run->points->files;
+    const rondo_buffer *files = &run->points->files;
     while (self->count < MOST_SHARDS && run->next_file < run->files_end) {
         const char *path = files->data + run->next_file;
         input *next = &self->inputs[self->count];
@@ -148,7 +148,7 @@ static size_t slice_start(const reading *run, const wave *self, size_t slice, si
 }
 
 static rondo_status add_parts(const reading *run, const wave *self, part whole, size_t slices,
-                              buffer *parts, rondo_error *err) {
+                              rondo_buffer *parts, rondo_error *err) {
     for (size_t i = 0; i < slices; i++) {
         const size_t begin = slice_start(run, self, i, slices);
         whole.slice.columns = self->used + begin;
@@ -161,7 +161,7 @@ static rondo_status add_parts(const reading *run, const wave *self, part whole, 
 
 /* Decodes the parts, and forgets them. The cells of the first group go straight to the points; the
  * others wait in `room`, which later parts use again. */
-static rondo_status decode_parts(const reading *run, buffer *list, cell_pieces room,
+static rondo_status decode_parts(const reading *run, rondo_buffer *list, cell_pieces room,
                                  rondo_error *err) {
     part *parts = (part *)list->data;
     const size_t count = room.tasks = list->size / sizeof *parts;
@@ -193,8 +193,8 @@ static rondo_span own_rows(const reading *run, const shard *from) {
 }
 
 /* Cells wait until their parts are joined, so only a batch of groups is decoded at once. */
-static rondo_status decode_groups(reading *run, const wave *self, size_t slices, buffer *parts,
-                                  cell_pieces room, rondo_error *err) {
+static rondo_status decode_groups(reading *run, const wave *self, size_t slices,
+                                  rondo_buffer *parts, cell_pieces room, rondo_error *err) {
     const rondo_points *points = run->points;
     const size_t threads = rondo_engine_threads(run->engine);
     const bool has_cells = points->texts[ID_TEXT].name || points->text_count > FIRST_CARRIED_TEXT;
@@ -226,10 +226,10 @@ static rondo_status read_whole(reading *run, wave *self, rondo_error *err) {
         cell_pieces_new(&self->memory, self->groups * slices, run->points->text_count);
     room.keeps_room = true;
     RONDO_TRY(arena_check(&self->memory, "the row groups", err));
-    buffer parts = {0};
+    rondo_buffer parts = {0};
     const rondo_status status = decode_groups(run, self, slices, &parts, room, err);
     cell_pieces_free(room);
-    buffer_free(&parts);
+    rondo_buffer_free(&parts);
     RONDO_TRY(status);
     for (const shard *from = self->shards; from < self->shards + self->count; from++) {
         const rondo_span rows = own_rows(run, from);

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { SMALLEST = 256, WORTH_PAGING = 256 << 10, WORTH_HUGE_PAGES = 8 << 20 };
+enum { WORTH_PAGING = 256 << 10, WORTH_HUGE_PAGES = 8 << 20 };
 
 /* The advice covers the whole allocation: a mapping split in two could no longer grow in place. */
 static void ask_for_huge_pages(char *data) {
@@ -17,7 +17,7 @@ static void ask_for_huge_pages(char *data) {
     madvise(data - lead, lead + malloc_usable_size(data), MADV_HUGEPAGE);
 }
 
-static rondo_status grow_in_pager(buffer *bytes, size_t needed, rondo_error *err) {
+static rondo_status grow_in_pager(rondo_buffer *bytes, size_t needed, rondo_error *err) {
     char *small = bytes->paged ? NULL : bytes->data;
     const rondo_status status = pager_grow(bytes->pager, &bytes->paged, small ? 0 : bytes->size,
                                            needed, &bytes->data, &bytes->capacity, err);
@@ -31,20 +31,16 @@ static rondo_status grow_in_pager(buffer *bytes, size_t needed, rondo_error *err
     return status;
 }
 
-rondo_status buffer_reserve(buffer *bytes, size_t count, size_t size, rondo_error *err) {
+rondo_status buffer_reserve(rondo_buffer *bytes, size_t count, size_t size, rondo_error *err) {
     size_t more = 0;
     if (!__builtin_mul_overflow(count, size, &more) && more < SIZE_MAX / 4) {
         if (bytes->data && more <= bytes->capacity - bytes->size)
             return RONDO_OK;
         if (bytes->paged || (bytes->pager && bytes->size + more > WORTH_PAGING))
             return grow_in_pager(bytes, bytes->size + more, err);
-        const size_t capacity = size_max(bytes->size + more, bytes->capacity / 2 * 3 + SMALLEST);
-        char *data = realloc(bytes->data, capacity);
-        if (data) {
-            if (capacity >= WORTH_HUGE_PAGES)
-                ask_for_huge_pages(data);
-            bytes->data = data;
-            bytes->capacity = capacity;
+        if (rondo_buffer_grow(bytes, more)) {
+            if (bytes->capacity >= WORTH_HUGE_PAGES)
+                ask_for_huge_pages(bytes->data);
             return RONDO_OK;
         }
     }
@@ -52,7 +48,7 @@ rondo_status buffer_reserve(buffer *bytes, size_t count, size_t size, rondo_erro
                       (double)count * (double)size / 1e6);
 }
 
-rondo_status buffer_append(buffer *bytes, const void *data, size_t size, rondo_error *err) {
+rondo_status buffer_append(rondo_buffer *bytes, const void *data, size_t size, rondo_error *err) {
     RONDO_TRY(buffer_reserve(bytes, size, 1, err));
     if (size)
         memcpy(bytes->data + bytes->size, data, size);
@@ -60,16 +56,8 @@ rondo_status buffer_append(buffer *bytes, const void *data, size_t size, rondo_e
     return RONDO_OK;
 }
 
-void buffer_drop(buffer *bytes, size_t size) {
+void buffer_drop(rondo_buffer *bytes, size_t size) {
     bytes->size -= size;
     if (bytes->size)
         memmove(bytes->data, bytes->data + size, bytes->size);
-}
-
-void buffer_free(buffer *bytes) {
-    if (bytes->paged)
-        pager_array_free(bytes->paged);
-    else
-        free(bytes->data);
-    *bytes = (buffer){.pager = bytes->pager};
 }

@@ -30,7 +30,7 @@ static rondo_status place_piece(rondo_task *task, const rondo_block *block) {
     return RONDO_OK;
 }
 
-static rondo_status make_room(cells *whole, size_t index, cell_pieces from, buffer *places,
+static rondo_status make_room(cells *whole, size_t index, cell_pieces from, rondo_buffer *places,
                               rondo_error *err) {
     size_t bytes = whole->bytes.size, rows = cells_count(whole);
     for (size_t task = 0; task < from.tasks; task++) {
@@ -49,7 +49,7 @@ static rondo_status make_room(cells *whole, size_t index, cell_pieces from, buff
 
 rondo_status cell_pieces_join(rondo_engine *engine, cell_pieces from, cells *columns,
                               rondo_error *err) {
-    buffer places = {0};
+    rondo_buffer places = {0};
     rondo_status status = RONDO_OK;
     for (size_t i = 0; status == RONDO_OK && i < from.columns; i++)
         status = make_room(&columns[i], i, from, &places, err);
@@ -61,7 +61,7 @@ rondo_status cell_pieces_join(rondo_engine *engine, cell_pieces from, cells *col
     };
     if (status == RONDO_OK && count)
         status = rondo_run(engine, &copy, err);
-    buffer_free(&places);
+    rondo_buffer_free(&places);
     return status;
 }
 
@@ -87,6 +87,6 @@ void cells_clear(cells *column) {
 }
 
 void cells_free(cells *column) {
-    buffer_free(&column->bytes);
-    buffer_free(&column->ends);
+    rondo_buffer_free(&column->bytes);
+    rondo_buffer_free(&column->ends);
 }

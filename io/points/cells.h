@@ -13,8 +13,8 @@
 typedef struct cells {
     const char *name; /**< NULL for ids that the input does not have. */
     rondo_cell_kind kind;
-    buffer bytes;
-    buffer ends; /**< A size_t for each cell. */
+    rondo_buffer bytes;
+    rondo_buffer ends; /**< A size_t for each cell. */
 } cells;
 
 RONDO_NODISCARD rondo_status cells_add(cells *column, const char *text, size_t length,
@@ -23,7 +23,7 @@ RONDO_NODISCARD rondo_status cells_add(cells *column, const char *text, size_t l
 /** Add the cell that the caller has written into room reserved at the end of `bytes`. */
 RONDO_NODISCARD static inline rondo_status cells_add_written(cells *column, size_t length,
                                                              rondo_error *err) {
-    buffer *ends = &column->ends;
+    rondo_buffer *ends = &column->ends;
     if (ends->capacity - ends->size < sizeof(size_t))
         RONDO_TRY(buffer_reserve(ends, 1, sizeof(size_t), err));
     const size_t end = column->bytes.size += length, at = ends->size;

@@ -9,7 +9,7 @@ enum { NUMBER_SIZE = 24, NOTE_SIZE = 512, MOST_NOTE_BYTES = 4096 };
 
 rondo_points *collection_new(pager *pages, bool skip_bad_rows) {
     rondo_points *points = malloc(sizeof *points);
-    const buffer paged = {.pager = pages};
+    const rondo_buffer paged = {.pager = pages};
     if (points)
         *points = (rondo_points){
             .values = paged,
@@ -24,10 +24,10 @@ rondo_points *collection_new(pager *pages, bool skip_bad_rows) {
 rondo_status collection_widen(rondo_points *points, rondo_error *err) {
     rondo_matrix *matrix = &points->matrix;
     const size_t row_size = matrix->dim * sizeof(double);
-    buffer wide = {.pager = points->pager};
+    rondo_buffer wide = {.pager = points->pager};
     const rondo_status status = buffer_reserve(&wide, matrix->rows, row_size, err);
     if (status != RONDO_OK) {
-        buffer_free(&wide);
+        rondo_buffer_free(&wide);
         return status;
     }
     for (size_t i = 0; i < matrix->rows; i++) {
@@ -35,14 +35,14 @@ rondo_status collection_widen(rondo_points *points, rondo_error *err) {
         pager_pace_wide(points->pager, i, row_size);
     }
     wide.size = matrix->rows * row_size;
-    buffer_free(&points->values);
+    rondo_buffer_free(&points->values);
     points->values = wide;
     *matrix = (rondo_matrix){wide.data, matrix->rows, matrix->dim, RONDO_FLOAT64};
     return RONDO_OK;
 }
 
 rondo_status collection_cover_marks(rondo_points *points, rondo_error *err) {
-    buffer *marks = &points->bad.marks;
+    rondo_buffer *marks = &points->bad.marks;
     if (!points->bad.allowed)
         return RONDO_OK;
     RONDO_TRY(buffer_reserve(marks, points->matrix.rows - marks->size, 1, err));
@@ -173,16 +173,16 @@ void rondo_points_free(rondo_points *points) {
     if (!points)
         return;
     input_close(&points->kept);
-    buffer_free(&points->values);
+    rondo_buffer_free(&points->values);
     for (size_t i = 0; i < points->text_count; i++)
         cells_free(&points->texts[i]);
-    buffer_free(&points->bad.marks);
-    buffer_free(&points->bad.numbers);
-    buffer_free(&points->weights);
-    buffer_free(&points->origins);
-    buffer_free(&points->lines);
-    buffer_free(&points->notes);
-    buffer_free(&points->files);
+    rondo_buffer_free(&points->bad.marks);
+    rondo_buffer_free(&points->bad.numbers);
+    rondo_buffer_free(&points->weights);
+    rondo_buffer_free(&points->origins);
+    rondo_buffer_free(&points->lines);
+    rondo_buffer_free(&points->notes);
+    rondo_buffer_free(&points->files);
     arena_free(&points->memory);
     free(points);
 }
@@ -261,7 +261,7 @@ const char *rondo_points_id(const rondo_points *points, size_t row, size_t *leng
 }
 
 const char *rondo_points_note(const rondo_points *points, size_t index) {
-    const buffer *notes = &points->notes;
+    const rondo_buffer *notes = &points->notes;
     for (size_t at = 0; at < notes->size; at += strlen(notes->data + at) + 1)
         if (index-- == 0)
             return notes->data + at;

@@ -23,8 +23,9 @@ typedef struct origin {
 /** Rows that are skipped. */
 typedef struct bad_rows {
     bool allowed;
-    buffer marks;   /**< While they are still in the matrix: a byte for each row, 1 if it is bad. */
-    buffer numbers; /**< Once they are out: a size_t for each. */
+    rondo_buffer
+        marks; /**< While they are still in the matrix: a byte for each row, 1 if it is bad. */
+    rondo_buffer numbers; /**< Once they are out: a size_t for each. */
     pthread_mutex_t lock; /**< For the next two. */
     size_t first;         /**< The lowest one so far, from 1; 0 for none. */
     rondo_error cause;    /**< Its fault. */
@@ -34,19 +35,19 @@ enum { ID_TEXT, FIRST_CARRIED_TEXT };
 
 struct rondo_points {
     rondo_matrix matrix;
-    buffer values; /**< The matrix, unless it is the caller's or lies in `kept`. */
+    rondo_buffer values; /**< The matrix, unless it is the caller's or lies in `kept`. */
     input kept;
     bool is_table;
     const char **names; /**< Of the features. */
     rondo_columns columns;
-    buffer weights; /**< Without data if there are none. */
-    cells *texts;   /**< The ids, even if there are none, then the carried columns; or NULL. */
+    rondo_buffer weights; /**< Without data if there are none. */
+    cells *texts; /**< The ids, even if there are none, then the carried columns; or NULL. */
     size_t text_count;
     bad_rows bad;
-    buffer origins; /**< In order of rows. */
-    buffer lines;   /**< A size_t for each row whose line cannot be worked out. */
-    buffer notes;   /**< Each ended by a zero byte. */
-    buffer files;   /**< The same. */
+    rondo_buffer origins; /**< In order of rows. */
+    rondo_buffer lines;   /**< A size_t for each row whose line cannot be worked out. */
+    rondo_buffer notes;   /**< Each ended by a zero byte. */
+    rondo_buffer files;   /**< The same. */
     arena memory;
     size_t others_rows, others_skipped; /**< Of the other ranks. */
     pager *pager;                       /**< Only while they are read. */

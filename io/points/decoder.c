@@ -25,13 +25,13 @@ struct decoder {
     const char *codec; /**< Its name, or NULL. */
     z_stream gzip;
     ZSTD_DStream *zstd;
-    buffer packed; /**< What the codec reads. */
+    rondo_buffer packed; /**< What the codec reads. */
     size_t packed_done;
     bool between_members, filled_output;
 
     bool is_utf16;
     iconv_t utf16;
-    buffer wide; /**< Not decoded yet. */
+    rondo_buffer wide; /**< Not decoded yet. */
     size_t wide_done;
 };
 
@@ -55,7 +55,7 @@ bool decoder_is_needed(decoding wanted, const char *bytes, size_t size) {
            (wanted == DECODE_TEXT_TOO && is_utf16(bytes, size));
 }
 
-static rondo_status read_raw(decoder *self, buffer *out, rondo_error *err) {
+static rondo_status read_raw(decoder *self, rondo_buffer *out, rondo_error *err) {
     RONDO_TRY(buffer_reserve(out, STEP, 1, err));
     const ssize_t got = read(self->descriptor, out->data + out->size, STEP);
     if (got < 0 && errno != EINTR)
@@ -66,7 +66,7 @@ static rondo_status read_raw(decoder *self, buffer *out, rondo_error *err) {
     return RONDO_OK;
 }
 
-static rondo_status read_source(decoder *self, buffer *out, rondo_error *err) {
+static rondo_status read_source(decoder *self, rondo_buffer *out, rondo_error *err) {
     const size_t before = out->size;
     RONDO_TRY(self->source(self->source_context, out, err));
     self->ended = out->size == before;
@@ -78,7 +78,7 @@ static bool codec_has_more(const decoder *self) {
 }
 
 /* The two steps append at most STEP bytes, and return the codec's complaint or NULL. */
-static const char *step_gzip(decoder *self, buffer *out) {
+static const char *step_gzip(decoder *self, rondo_buffer *out) {
     z_stream *gzip = &self->gzip;
     gzip->next_in = (const Bytef *)self->packed.data + self->packed_done;
     gzip->avail_in = (uInt)(self->packed.size - self->packed_done);
@@ -95,7 +95,7 @@ static const char *step_gzip(decoder *self, buffer *out) {
     return NULL;
 }
 
-static const char *step_zstd(decoder *self, buffer *out) {
+static const char *step_zstd(decoder *self, rondo_buffer *out) {
     ZSTD_inBuffer from = {self->packed.data, self->packed.size, self->packed_done};
     ZSTD_outBuffer to = {out->data + out->size, STEP, 0};
     const size_t result = ZSTD_decompressStream(self->zstd, &to, &from);
@@ -105,7 +105,7 @@ static const char *step_zstd(decoder *self, buffer *out) {
     return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
 }
 
-static rondo_status read_compressed(decoder *self, buffer *out, rondo_error *err) {
+static rondo_status read_compressed(decoder *self, rondo_buffer *out, rondo_error *err) {
     if (!codec_has_more(self)) {
         self->packed.size = self->packed_done = 0;
         RONDO_TRY(read_raw(self, &self->packed, err));
@@ -128,14 +128,14 @@ static rondo_status read_compressed(decoder *self, buffer *out, rondo_error *err
     return RONDO_OK;
 }
 
-static rondo_status read_unpacked(decoder *self, buffer *out, rondo_error *err) {
+static rondo_status read_unpacked(decoder *self, rondo_buffer *out, rondo_error *err) {
     if (self->source)
         return read_source(self, out, err);
     return self->codec ? read_compressed(self, out, err) : read_raw(self, out, err);
 }
 
 /* A character that a read has cut in two stays behind for the next. */
-static rondo_status decode_utf16(decoder *self, buffer *out, rondo_error *err) {
+static rondo_status decode_utf16(decoder *self, rondo_buffer *out, rondo_error *err) {
     RONDO_TRY(buffer_reserve(out, self->wide.size / 2 + 1, 3, err));
     char *from = self->wide.data, *to = out->data + out->size;
     size_t left = self->wide.size, room = out->capacity - out->size;
@@ -150,26 +150,26 @@ static rondo_status decode_utf16(decoder *self, buffer *out, rondo_error *err) {
     return RONDO_OK;
 }
 
-rondo_status decoder_read(decoder *self, buffer *out, rondo_error *err) {
+rondo_status decoder_read(decoder *self, rondo_buffer *out, rondo_error *err) {
     if (!self->is_utf16)
         return read_unpacked(self, out, err);
     RONDO_TRY(read_unpacked(self, &self->wide, err));
     return decode_utf16(self, out, err);
 }
 
-static rondo_status read_magic(decoder *self, buffer *out, rondo_error *err) {
+static rondo_status read_magic(decoder *self, rondo_buffer *out, rondo_error *err) {
     while (out->size < MAGIC_SIZE && !self->ended)
         RONDO_TRY(read_unpacked(self, out, err));
     return RONDO_OK;
 }
 
-static buffer take(buffer *bytes) {
-    const buffer taken = *bytes;
-    *bytes = (buffer){0};
+static rondo_buffer take(rondo_buffer *bytes) {
+    const rondo_buffer taken = *bytes;
+    *bytes = (rondo_buffer){0};
     return taken;
 }
 
-static rondo_status start_codec(decoder *self, buffer *out, rondo_error *err) {
+static rondo_status start_codec(decoder *self, rondo_buffer *out, rondo_error *err) {
     const bool gzip = is_gzip(out->data, out->size);
     if (!gzip)
         self->zstd = ZSTD_createDStream();
@@ -189,7 +189,7 @@ rondo_status decoder_open_source(byte_source *source, void *context, decoder **o
 }
 
 rondo_status decoder_open(int descriptor, const char *name, decoding wanted, decoder **opened,
-                          buffer *out, rondo_error *err) {
+                          rondo_buffer *out, rondo_error *err) {
     decoder *self = *opened = calloc(1, sizeof *self);
     if (!self) {
         close(descriptor);
@@ -218,8 +218,8 @@ void decoder_close(decoder *self) {
         inflateEnd(&self->gzip);
     if (self->is_utf16)
         iconv_close(self->utf16);
-    buffer_free(&self->packed);
-    buffer_free(&self->wide);
+    rondo_buffer_free(&self->packed);
+    rondo_buffer_free(&self->wide);
     if (!self->source)
         close(self->descriptor);
     free(self);

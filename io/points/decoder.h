@@ -17,10 +17,10 @@ bool decoder_is_needed(decoding wanted, const char *bytes, size_t size);
 /** Take over the descriptor, and put the first bytes in the empty `out`.
  * Call decoder_close even after a failure. @param name For messages; borrowed. */
 RONDO_NODISCARD rondo_status decoder_open(int descriptor, const char *name, decoding wanted,
-                                          decoder **opened, buffer *out, rondo_error *err);
+                                          decoder **opened, rondo_buffer *out, rondo_error *err);
 
 /** Append the next bytes of what a library unpacks, or none at the end. */
-typedef rondo_status byte_source(void *context, buffer *out, rondo_error *err);
+typedef rondo_status byte_source(void *context, rondo_buffer *out, rondo_error *err);
 
 /** Read from `source` rather than from a descriptor, and take its bytes as they are. */
 RONDO_NODISCARD rondo_status decoder_open_source(byte_source *source, void *context,
@@ -28,7 +28,7 @@ RONDO_NODISCARD rondo_status decoder_open_source(byte_source *source, void *cont
 void decoder_close(decoder *self);
 
 /** Append what one read yields: a few MB at most, and perhaps nothing. */
-RONDO_NODISCARD rondo_status decoder_read(decoder *self, buffer *out, rondo_error *err);
+RONDO_NODISCARD rondo_status decoder_read(decoder *self, rondo_buffer *out, rondo_error *err);
 
 /** About how many of the descriptor's bytes have gone into `size` bytes of the output. */
 size_t decoder_stored_size(const decoder *self, size_t size);

@@ -112,7 +112,7 @@ void input_close(input *file) {
     if (file->mapping)
         munmap((void *)file->mapping, file->mapping_size);
     decoder_close(file->rest);
-    buffer_free(&file->held);
+    rondo_buffer_free(&file->held);
     *file = (input){.name = file->name};
 }
 

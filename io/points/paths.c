@@ -49,10 +49,10 @@ static bool is_table_log(const char *name) {
     return !strcmp(name, "_delta_log") || !strcmp(name, ".hoodie");
 }
 
-static rondo_status add_path(const char *path, buffer *files, rondo_error *err);
+static rondo_status add_path(const char *path, rondo_buffer *files, rondo_error *err);
 
 // NOLINTNEXTLINE(misc-no-recursion): the system's limits on paths and links bound the depth
-static rondo_status add_folder(const char *folder, buffer *files, rondo_error *err) {
+static rondo_status add_folder(const char *folder, rondo_buffer *files, rondo_error *err) {
     struct dirent **entries = NULL;
     const int count = scandir(folder, &entries, NULL, compare_entries);
     if (count < 0)
@@ -77,7 +77,7 @@ static rondo_status add_folder(const char *folder, buffer *files, rondo_error *e
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static rondo_status add_path(const char *path, buffer *files, rondo_error *err) {
+static rondo_status add_path(const char *path, rondo_buffer *files, rondo_error *err) {
     struct stat facts;
     if (stat(path, &facts))
         return rondo_fail_errno(err, errno, "cannot open %s", path);
@@ -86,7 +86,7 @@ static rondo_status add_path(const char *path, buffer *files, rondo_error *err) 
     return buffer_append(files, path, strlen(path) + 1, err);
 }
 
-static rondo_status add_matches(const char *pattern, buffer *files, rondo_error *err) {
+static rondo_status add_matches(const char *pattern, rondo_buffer *files, rondo_error *err) {
     glob_t found = {0};
     const int result = glob(pattern, GLOB_NOSORT, NULL, &found);
     rondo_status status = RONDO_OK;
@@ -101,7 +101,7 @@ static rondo_status add_matches(const char *pattern, buffer *files, rondo_error 
     return status;
 }
 
-rondo_status paths_expand(const char *path, buffer *files, rondo_error *err) {
+rondo_status paths_expand(const char *path, rondo_buffer *files, rondo_error *err) {
     if (!strcmp(path, "-"))
         return buffer_append(files, path, sizeof "-", err);
     const size_t before = files->size;

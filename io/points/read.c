@@ -148,7 +148,7 @@ static rondo_status read_files(reading *run, void *context, rondo_error *err) {
     const path_list *given = context;
     if (given->count == 0)
         return rondo_fail(err, RONDO_EINVAL, "no input was given");
-    buffer *files = &run->points->files;
+    rondo_buffer *files = &run->points->files;
     for (size_t i = 0; i < given->count; i++)
         RONDO_TRY(paths_expand(given->paths[i], files, err));
     file_facts *facts = NULL;

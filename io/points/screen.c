@@ -88,6 +88,6 @@ rondo_status screen_rows(reading *run, rondo_error *err) {
             RONDO_TRY(buffer_append(&points->bad.numbers, &row, sizeof row, err));
         pager_pace(points->pager, row);
     }
-    buffer_free(&points->bad.marks);
+    rondo_buffer_free(&points->bad.marks);
     return points->bad.first ? close_gaps(points, err) : RONDO_OK;
 }

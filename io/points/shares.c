@@ -22,7 +22,7 @@ static void choose_owners(file_facts *facts, size_t count, size_t ranks) {
         facts[i].owner = (size_t)((before + (double)facts[i].size / 2) / total * (double)ranks);
 }
 
-static rondo_status compare_lists(rondo_ranks *ranks, const buffer *files, rondo_error *err) {
+static rondo_status compare_lists(rondo_ranks *ranks, const rondo_buffer *files, rondo_error *err) {
     rondo_parcel *all = NULL;
     RONDO_TRY(rondo_ranks_gather(ranks, files->data, rondo_ranks_own(ranks) ? 0 : files->size, &all,
                                  err));
@@ -37,7 +37,7 @@ static rondo_status compare_lists(rondo_ranks *ranks, const buffer *files, rondo
 
 rondo_status shares_survey(const reading *run, file_facts **facts, size_t *count,
                            rondo_error *err) {
-    const buffer *files = &run->points->files;
+    const rondo_buffer *files = &run->points->files;
     RONDO_TRY(compare_lists(run->ranks, files, err));
     *count = 0;
     for (size_t at = 0; at < files->size; at++)
@@ -65,8 +65,8 @@ static rondo_status cannot_keep(const char *name, rondo_error *err) {
 }
 
 /* `from` and `to` are -1 on a rank that has no such part. */
-static rondo_status copy_pipe(rondo_ranks *ranks, const char *name, int from, int to, buffer *step,
-                              rondo_error *err) {
+static rondo_status copy_pipe(rondo_ranks *ranks, const char *name, int from, int to,
+                              rondo_buffer *step, rondo_error *err) {
     RONDO_TRY(buffer_reserve(step, PIPE_STEP, 1, err));
     for (size_t size = 1; size;) {
         const ssize_t got = from < 0 ? 0 : TEMP_FAILURE_RETRY(read(from, step->data, PIPE_STEP));
@@ -92,10 +92,10 @@ rondo_status shares_open_pipe(rondo_ranks *ranks, const char *path, bool wants, 
     if (reads && from < 0)
         return rondo_fail_errno(err, errno, "cannot open %s", name);
     const int to = wants ? temporary_open() : -1;
-    buffer step = {0};
+    rondo_buffer step = {0};
     rondo_status status =
         wants && to < 0 ? cannot_keep(name, err) : copy_pipe(ranks, name, from, to, &step, err);
-    buffer_free(&step);
+    rondo_buffer_free(&step);
     if (reads)
         close(from);
     if (status == RONDO_OK && to >= 0)
@@ -142,7 +142,7 @@ static rondo_status gather_facts(const reading *run, rondo_parcel **all, rondo_e
 
 /* Of a lone file, each rank has made the same ones. */
 static rondo_status join_notes(const reading *run, rondo_error *err) {
-    buffer *notes = &run->points->notes;
+    rondo_buffer *notes = &run->points->notes;
     if (run->single_file || !run->ranks)
         return RONDO_OK;
     rondo_parcel *all = NULL;

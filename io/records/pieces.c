@@ -78,6 +78,6 @@ rondo_status pieces_list(piece_list *list, const char *const *inputs, size_t inp
 }
 
 void pieces_free(piece_list *list) {
-    buffer_free(&list->paths);
-    buffer_free(&list->items);
+    rondo_buffer_free(&list->paths);
+    rondo_buffer_free(&list->items);
 }

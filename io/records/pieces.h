@@ -12,7 +12,7 @@ typedef struct piece_list {
     size_t count;
     uint64_t stamp;  /**< A hash of the files' names, sizes and times. */
     bool has_stream; /**< Such as a pipe, of which the stamp says nothing. */
-    buffer paths, items;
+    rondo_buffer paths, items;
 } piece_list;
 
 /** Call pieces_free even after a failure. */

@@ -21,24 +21,24 @@ typedef struct line_reader {
     rondo_error *err;
     int file;
     decoder *decoded;
-    buffer window;
+    rondo_buffer window;
     uint64_t offset; /**< Of the window in the file. */
     uint64_t lines;
     bool ended;    /**< The window reaches the end of the file. */
     bool skipping; /**< The window starts in a line of the piece before. */
 } line_reader;
 
-static bool has_at(const buffer *window, size_t offset, const char *magic) {
+static bool has_at(const rondo_buffer *window, size_t offset, const char *magic) {
     return window->size >= offset + strlen(magic) &&
            memcmp(window->data + offset, magic, strlen(magic)) == 0;
 }
 
-static size_t mark_size(const buffer *window) {
+static size_t mark_size(const rondo_buffer *window) {
     return has_at(window, 0, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
 }
 
 /* Text may hold a stray zero, and a log that was emptied while in use starts with nothing else. */
-static bool is_wide(const buffer *window) {
+static bool is_wide(const rondo_buffer *window) {
     const size_t size = size_min(window->size, GLANCE_BYTES);
     size_t zeros = 0;
     for (size_t i = 0; i < size; i++)
@@ -54,7 +54,7 @@ static rondo_status refuse_other_formats(const line_reader *self) {
                    {"PK\x03\x04", "a zip archive"}, {"\x04\x22\x4d\x18", "LZ4 data"},
                    {"PAR1\x15", "a Parquet file"},  {"\x89HDF\r\n", "an HDF5 file"},
                    {"\x93NUMPY", "a NumPy file"},   {"\x1f\x8b\x08", "compressed twice"}};
-    const buffer *window = &self->window;
+    const rondo_buffer *window = &self->window;
     const char *name =
         is_wide(window) ? "binary, UTF-32, or UTF-16 without a byte order mark" : NULL;
     if (has_at(window, 0, "BZh") && has_at(window, 4, "1AY&SY"))
@@ -72,7 +72,7 @@ static rondo_status refuse_other_formats(const line_reader *self) {
 
 /* A long line is scanned anew after each call, so the window at least doubles. */
 static rondo_status widen(line_reader *self) {
-    buffer *window = &self->window;
+    rondo_buffer *window = &self->window;
     const size_t wanted = size_max(2 * window->size, WINDOW_BYTES);
     while (self->decoded && !self->ended && window->size < wanted) {
         RONDO_TRY(decoder_read(self->decoded, window, self->err));
@@ -117,7 +117,7 @@ static void close_reader(line_reader *self) {
     if (self->file >= 0)
         close(self->file);
     decoder_close(self->decoded);
-    buffer_free(&self->window);
+    rondo_buffer_free(&self->window);
 }
 
 /* Where the next LF and CR are, so that a file without one of them is searched for it only once. */

@@ -195,7 +195,7 @@ const char *codec_class(const codec *self) {
     return self->kind->class_name;
 }
 
-static rondo_status pack_piece(codec *self, const char *bytes, size_t size, buffer *out,
+static rondo_status pack_piece(codec *self, const char *bytes, size_t size, rondo_buffer *out,
                                rondo_error *err) {
     size_t room = size + size / 6 + 1024; /* above the worst case of each library */
     RONDO_TRY(buffer_reserve(out, room, 1, err));
@@ -206,7 +206,7 @@ static rondo_status pack_piece(codec *self, const char *bytes, size_t size, buff
 }
 
 /* A frame is its unpacked size, then chunks that each follow their packed size. Ours have one. */
-rondo_status codec_pack(codec *self, const char *bytes, size_t size, buffer *out,
+rondo_status codec_pack(codec *self, const char *bytes, size_t size, rondo_buffer *out,
                         rondo_error *err) {
     if (self->kind->step)
         return pack_piece(self, bytes, size, out, err);
@@ -223,7 +223,7 @@ rondo_status codec_pack(codec *self, const char *bytes, size_t size, buffer *out
     return RONDO_OK;
 }
 
-static rondo_status unpack_streams(codec *self, wire *in, size_t limit, buffer *out,
+static rondo_status unpack_streams(codec *self, wire *in, size_t limit, rondo_buffer *out,
                                    rondo_error *err) {
     for (progress made = STREAM_ENDED; made == GOING || in->left > 0;) {
         RONDO_TRY(buffer_reserve(out, UNPACK_STEP, 1, err));
@@ -242,7 +242,7 @@ static rondo_status unpack_streams(codec *self, wire *in, size_t limit, buffer *
     return RONDO_OK;
 }
 
-static rondo_status unpack_frames(codec *self, wire *in, size_t limit, buffer *out,
+static rondo_status unpack_frames(codec *self, wire *in, size_t limit, rondo_buffer *out,
                                   rondo_error *err) {
     while (in->left > 0) {
         const size_t end = out->size + wire_unsigned(in, 4);
@@ -263,8 +263,8 @@ static rondo_status unpack_frames(codec *self, wire *in, size_t limit, buffer *o
     return RONDO_OK;
 }
 
-rondo_status codec_unpack(codec *self, const char *bytes, size_t size, size_t limit, buffer *out,
-                          rondo_error *err) {
+rondo_status codec_unpack(codec *self, const char *bytes, size_t size, size_t limit,
+                          rondo_buffer *out, rondo_error *err) {
     wire in = {bytes, size};
     out->size = 0;
     RONDO_TRY(buffer_reserve(out, 1, 1, err)); /* so that even empty data has an address */

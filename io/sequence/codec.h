@@ -15,12 +15,12 @@ void codec_free(codec *self);
 const char *codec_class(const codec *self);
 
 /** Append the packed form of up to INT32_MAX bytes to `out`. */
-RONDO_NODISCARD rondo_status codec_pack(codec *self, const char *bytes, size_t size, buffer *out,
-                                        rondo_error *err);
+RONDO_NODISCARD rondo_status codec_pack(codec *self, const char *bytes, size_t size,
+                                        rondo_buffer *out, rondo_error *err);
 
 /** Replace the contents of `out`. It grows with what the data yields, not with what it claims.
  * With no message: RONDO_EDATA if the data is damaged, RONDO_EINVAL if it passes `limit` bytes. */
 RONDO_NODISCARD rondo_status codec_unpack(codec *self, const char *bytes, size_t size, size_t limit,
-                                          buffer *out, rondo_error *err);
+                                          rondo_buffer *out, rondo_error *err);
 
 #endif

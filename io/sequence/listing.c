@@ -132,11 +132,11 @@ static rondo_status list_file(lister *self, const char *path, rondo_error *err) 
 rondo_status rondo_sequence_list(const char *path, const rondo_sequence_listing *listing,
                                  rondo_error *err) {
     lister self = {listing};
-    buffer files = {0};
+    rondo_buffer files = {0};
     rondo_status status = paths_expand(path, &files, err);
     for (size_t at = 0; status == RONDO_OK && at < files.size; at += strlen(files.data + at) + 1)
         status = list_file(&self, files.data + at, err);
-    buffer_free(&files);
+    rondo_buffer_free(&files);
     rondo_buffer_free(&self.lines);
     return status;
 }

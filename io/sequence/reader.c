@@ -26,14 +26,14 @@ struct rondo_sequence_reader {
     bool unverified; /**< It may have checksums beside it, and no record was asked for yet. */
 
     rondo_sequence_header header;
-    buffer header_bytes, notes;
+    rondo_buffer header_bytes, notes;
     char key_class[RONDO_CLASS_NAME_SIZE], value_class[RONDO_CLASS_NAME_SIZE];
     char mark[FRAMING_MARK_SIZE];
     codec *unpacker;
 
     const char *part;             /**< What starts at `record.offset`, for messages. */
     rondo_sequence_record record; /**< The latest. */
-    buffer unpacked[BLOCK_BUFFERS];
+    rondo_buffer unpacked[BLOCK_BUFFERS];
     wire unread[BLOCK_BUFFERS];
     size_t block_records; /**< Not delivered yet. */
 };
@@ -228,10 +228,10 @@ void rondo_sequence_reader_free(sequence *reader) {
     if (!reader)
         return;
     input_close(&reader->own_file);
-    buffer_free(&reader->header_bytes);
-    buffer_free(&reader->notes);
+    rondo_buffer_free(&reader->header_bytes);
+    rondo_buffer_free(&reader->notes);
     for (size_t i = 0; i < BLOCK_BUFFERS; i++)
-        buffer_free(&reader->unpacked[i]);
+        rondo_buffer_free(&reader->unpacked[i]);
     codec_free(reader->unpacker);
     free(reader);
 }
@@ -276,7 +276,7 @@ rondo_status rondo_sequence_split(sequence *reader, uint64_t start, uint64_t end
 
 static rondo_status unpack(sequence *self, rondo_bytes packed, size_t limit, size_t which,
                            rondo_error *err) {
-    buffer *out = &self->unpacked[which];
+    rondo_buffer *out = &self->unpacked[which];
     const rondo_status status = codec_unpack(self->unpacker, packed.data, packed.size,
                                              size_min(limit, INT32_MAX), out, err);
     self->unread[which] = (wire){out->data, out->size};

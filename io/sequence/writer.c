@@ -19,10 +19,10 @@ struct rondo_sequence_writer {
 
     rondo_compression compression;
     codec *packer;
-    buffer header; /**< Empty once it is written. */
+    rondo_buffer header; /**< Empty once it is written. */
     char mark[FRAMING_MARK_SIZE];
 
-    buffer section, packed, block[BLOCK_BUFFERS];
+    rondo_buffer section, packed, block[BLOCK_BUFFERS];
     size_t block_records;
 };
 typedef rondo_sequence_writer sequence;
@@ -92,17 +92,17 @@ void rondo_sequence_writer_free(sequence *writer) {
         return;
     draft_close(&writer->file);
     codec_free(writer->packer);
-    buffer_free(&writer->header);
-    buffer_free(&writer->section);
-    buffer_free(&writer->packed);
+    rondo_buffer_free(&writer->header);
+    rondo_buffer_free(&writer->section);
+    rondo_buffer_free(&writer->packed);
     for (size_t i = 0; i < BLOCK_BUFFERS; i++)
-        buffer_free(&writer->block[i]);
+        rondo_buffer_free(&writer->block[i]);
     free(writer);
 }
 
 /* One marker for all files would not do: a file that is stored in another would lend it marks. */
 static rondo_status write_header(sequence *self, rondo_error *err) {
-    buffer *header = &self->header;
+    rondo_buffer *header = &self->header;
     const uint64_t seed = XXH3_64bits(header->data, header->size);
     XXH128_canonical_t hash;
     XXH128_canonicalFromHash(&hash,
@@ -110,12 +110,12 @@ static rondo_status write_header(sequence *self, rondo_error *err) {
     memcpy(header->data + header->size - sizeof hash, &hash, sizeof hash);
     framing_put_mark(self->mark, (const char *)hash.digest);
     RONDO_TRY(self->sink(self->context, header->data, header->size, err));
-    buffer_free(header);
+    rondo_buffer_free(header);
     return RONDO_OK;
 }
 
 static rondo_status write_section(sequence *self, rondo_error *err) {
-    buffer *section = &self->section;
+    rondo_buffer *section = &self->section;
     const bool first = self->header.size > 0;
     if (first)
         RONDO_TRY(write_header(self, err));
@@ -132,7 +132,7 @@ static rondo_status write_section(sequence *self, rondo_error *err) {
     return RONDO_OK;
 }
 
-static rondo_status append_vint(buffer *out, size_t value, rondo_error *err) {
+static rondo_status append_vint(rondo_buffer *out, size_t value, rondo_error *err) {
     RONDO_TRY(buffer_reserve(out, WIRE_VLONG_SIZE, 1, err));
     out->size = (size_t)(wire_put_vlong(out->data + out->size, (int64_t)value) - out->data);
     return RONDO_OK;
@@ -145,7 +145,7 @@ static rondo_status pack(sequence *self, const char *bytes, size_t size, rondo_e
 
 static rondo_status pack_block(sequence *self, rondo_error *err) {
     RONDO_TRY(append_vint(&self->section, self->block_records, err));
-    for (buffer *part = self->block; part < self->block + BLOCK_BUFFERS; part++) {
+    for (rondo_buffer *part = self->block; part < self->block + BLOCK_BUFFERS; part++) {
         RONDO_TRY(pack(self, part->data, part->size, err));
         RONDO_TRY(append_vint(&self->section, self->packed.size, err));
         RONDO_TRY(buffer_append(&self->section, self->packed.data, self->packed.size, err));
@@ -157,7 +157,7 @@ static rondo_status pack_block(sequence *self, rondo_error *err) {
 
 static rondo_status append_to_block(sequence *self, rondo_bytes key, rondo_bytes value,
                                     rondo_error *err) {
-    buffer *block = self->block;
+    rondo_buffer *block = self->block;
     RONDO_TRY(append_vint(&block[KEY_LENGTHS], key.size, err));
     RONDO_TRY(buffer_append(&block[KEYS], key.data, key.size, err));
     RONDO_TRY(append_vint(&block[VALUE_LENGTHS], value.size, err));
@@ -180,7 +180,7 @@ rondo_status rondo_sequence_append(sequence *writer, rondo_bytes key, rondo_byte
         RONDO_TRY(pack(writer, value.data, value.size, err));
         value = (rondo_bytes){writer->packed.data, writer->packed.size};
     }
-    buffer *section = &writer->section;
+    rondo_buffer *section = &writer->section;
     const size_t size = FRAMING_LENGTHS_SIZE + key.size + value.size;
     RONDO_TRY(buffer_reserve(section, size, 1, err));
     char *at = framing_put_lengths(section->data + section->size, key.size, value.size);

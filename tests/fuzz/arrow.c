@@ -23,7 +23,7 @@ static void check_decimal(const uint8_t *data, size_t size) {
 
 static void check_metadata(const uint8_t *data, size_t size) {
     const int32_t counts[] = {1, (int32_t)strlen("pandas")}, length = (int32_t)size;
-    buffer metadata = {0};
+    rondo_buffer metadata = {0};
     REQUIRE(buffer_append(&metadata, counts, sizeof counts, NULL) == RONDO_OK &&
             buffer_append(&metadata, "pandas", strlen("pandas"), NULL) == RONDO_OK &&
             buffer_append(&metadata, &length, sizeof length, NULL) == RONDO_OK &&
@@ -31,7 +31,7 @@ static void check_metadata(const uint8_t *data, size_t size) {
     field fields[] = {{"n"}, {NULL}};
     pandas_find_index(&(struct ArrowSchema){"+s", "", metadata.data}, 3, fields, 2);
     REQUIRE(!fields[1].is_index);
-    buffer_free(&metadata);
+    rondo_buffer_free(&metadata);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const int descriptor = memfd_create("fuzz", 0);
     REQUIRE(pwrite(descriptor, data, size, 0) == (ssize_t)size);
     decoder *source = NULL;
-    buffer out = {0};
+    rondo_buffer out = {0};
     rondo_error err = {""};
     rondo_status status = decoder_open(descriptor, "fuzz", DECODE_TEXT_TOO, &source, &out, &err);
     while (status == RONDO_OK && !decoder_has_ended(source) && out.size < 1 << 22)
@@ -18,6 +18,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!decoder_is_needed(DECODE_TEXT_TOO, (const char *)data, size))
         REQUIRE(status == RONDO_OK && out.size == size && !memcmp(out.data, data, size));
     decoder_close(source);
-    buffer_free(&out);
+    rondo_buffer_free(&out);
     return 0;
 }

@@ -113,8 +113,8 @@ typedef struct name_tag {
 } name_tag;
 
 /* Both are cut just past LONGEST_TEXT, where it still shows that they are too long. */
-static rondo_status write_tag(const rondo_points *points, size_t row, name_tag tag, buffer *tags,
-                              rondo_error *err) {
+static rondo_status write_tag(const rondo_points *points, size_t row, name_tag tag,
+                              rondo_buffer *tags, rondo_error *err) {
     const char *id = rondo_points_id(points, row, &tag.id_length);
     const size_t columns = rondo_points_carried_count(points);
     const size_t input_row = rondo_points_input_row(points, row);
@@ -136,7 +136,7 @@ static rondo_status write_tag(const rondo_points *points, size_t row, name_tag t
     return buffer_append(tags, text, tag.text_length, err);
 }
 
-static rondo_status write_tags(const sitting *state, const rondo_points *points, buffer *tags,
+static rondo_status write_tags(const sitting *state, const rondo_points *points, rondo_buffer *tags,
                                rondo_error *err) {
     const dataset *data = state->data;
     rondo_span input;
@@ -167,7 +167,7 @@ static void read_tags(owned_portrait *owned, rondo_parcel tags) {
 static rondo_status name_examples(owned_portrait *owned, const sitting *state,
                                   const rondo_points *points, rondo_error *err) {
     rondo_ranks *ranks = state->data->ranks;
-    buffer own = {0};
+    rondo_buffer own = {0};
     rondo_parcel *all = NULL;
     rondo_status status = write_tags(state, points, &own, err);
     if (status == RONDO_OK)
@@ -175,7 +175,7 @@ static rondo_status name_examples(owned_portrait *owned, const sitting *state,
     for (size_t rank = 0; status == RONDO_OK && rank < rondo_ranks_count(ranks); rank++)
         read_tags(owned, all[rank]);
     free(all);
-    buffer_free(&own);
+    rondo_buffer_free(&own);
     return status == RONDO_OK ? arena_check(&owned->memory, "the clusters' examples", err) : status;
 }
 
@@ -268,7 +268,7 @@ rondo_status rondo_kmeans_portrait_take(rondo_engine *engine, const rondo_points
 void rondo_kmeans_portrait_free(rondo_kmeans_portrait *portrait) {
     owned_portrait *owned = (owned_portrait *)portrait;
     if (owned) {
-        buffer_free(&owned->clusters);
+        rondo_buffer_free(&owned->clusters);
         arena_free(&owned->memory);
     }
     free(owned);

@@ -10,7 +10,7 @@
 /** Starts zeroed. */
 typedef struct owned_portrait {
     rondo_kmeans_portrait portrait;
-    buffer clusters;
+    rondo_buffer clusters;
     arena memory;
     char *text_room; /**< What is left of the arena's last array. */
     size_t text_room_size;

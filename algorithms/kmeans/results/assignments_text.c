@@ -20,7 +20,7 @@ enum {
 };
 
 typedef struct piece {
-    buffer text;
+    rondo_buffer text;
     size_t escaped_cells;
 } piece;
 
@@ -110,7 +110,7 @@ static size_t line_room(const printing *job, size_t row) {
 }
 
 static rondo_status print_rows(const printing *job, size_t first, piece *out, rondo_error *err) {
-    buffer *text = &out->text;
+    rondo_buffer *text = &out->text;
     for (size_t row = first; row < size_min(first + PIECE_ROWS, job->rows->count); row++) {
         const size_t room = line_room(job, row);
         if (text->capacity - text->size < room)
@@ -175,21 +175,21 @@ static rondo_status append_lines(assignments_writer *writer, const labelled_rows
     for (size_t turn = 0; turn < 2; turn++) {
         for (piece *next = job.pieces[turn]; next < job.pieces[turn] + job.round_pieces; next++) {
             writer->escaped_cells += next->escaped_cells;
-            buffer_free(&next->text);
+            rondo_buffer_free(&next->text);
         }
     }
     return status;
 }
 
 static rondo_status write_csv_name(assignments_writer *writer, const char *name, rondo_error *err) {
-    buffer text = {0};
+    rondo_buffer text = {0};
     const size_t length = strlen(name);
     RONDO_TRY(buffer_reserve(&text, csv_cell_room(length), 1, err));
     writer->escaped_cells += csv_cell_is_formula(name, length);
     output_text(writer->file, ",");
     output_write(writer->file, text.data,
                  (size_t)(csv_cell_put(text.data, name, length) - text.data));
-    buffer_free(&text);
+    rondo_buffer_free(&text);
     return RONDO_OK;
 }
 

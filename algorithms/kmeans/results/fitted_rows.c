@@ -23,7 +23,7 @@ typedef struct batch {
     const rondo_kmeans_result *result;
     assignments_writer writer;
     size_t columns; /**< Of cells. */
-    buffer *arrays;
+    rondo_buffer *arrays;
     rondo_cells *cells;
     rondo_parcel *parcels; /**< One for each rank. */
     size_t passed;         /**< Skipped rows in earlier batches. */
@@ -79,7 +79,7 @@ static rondo_status take_numbers(batch *self, size_t first, size_t count, rondo_
     while (self->passed < skipped_count && skipped[self->passed] < first + count)
         self->passed++;
     const size_t bad = self->passed - passed, good = count - bad;
-    buffer *labels = &self->arrays[LABELS], *distances = &self->arrays[DISTANCES];
+    rondo_buffer *labels = &self->arrays[LABELS], *distances = &self->arrays[DISTANCES];
     RONDO_TRY(buffer_reserve(labels, count, sizeof(int32_t), err));
     labels->size = count * sizeof(int32_t);
     if (good)
@@ -96,8 +96,8 @@ static rondo_status take_numbers(batch *self, size_t first, size_t count, rondo_
     return RONDO_OK;
 }
 
-static rondo_status take_cells(rondo_cells column, size_t first, size_t count, buffer *lengths,
-                               rondo_error *err) {
+static rondo_status take_cells(rondo_cells column, size_t first, size_t count,
+                               rondo_buffer *lengths, rondo_error *err) {
     if (!column.ends)
         return RONDO_OK;
     RONDO_TRY(buffer_reserve(lengths, count, sizeof(size_t), err));
@@ -110,7 +110,7 @@ static rondo_status take_cells(rondo_cells column, size_t first, size_t count, b
 }
 
 /* A single process needs no copy of the bytes, only ends that count from the batch's first row. */
-static rondo_status view_cells(rondo_cells *column, size_t first, size_t count, buffer *room,
+static rondo_status view_cells(rondo_cells *column, size_t first, size_t count, rondo_buffer *room,
                                rondo_error *err) {
     if (!column->ends || first == 0)
         return RONDO_OK;
@@ -127,7 +127,7 @@ static rondo_status view_cells(rondo_cells *column, size_t first, size_t count, 
 static rondo_status take_rows(batch *self, size_t first, size_t count, rondo_error *err) {
     RONDO_TRY(take_numbers(self, first, count, err));
     for (size_t i = 0; i < self->columns; i++) {
-        buffer *arrays = &self->arrays[FIRST_CELLS + 2 * i];
+        rondo_buffer *arrays = &self->arrays[FIRST_CELLS + 2 * i];
         self->cells[i] = assignments_column(self->all->points, i);
         RONDO_TRY(self->all->engine->ranks
                       ? take_cells(self->cells[i], first, count, arrays, err)
@@ -139,7 +139,7 @@ static rondo_status take_rows(batch *self, size_t first, size_t count, rondo_err
 
 /* ---- Whole batches ---- */
 
-static rondo_status join_on_first_rank(batch *self, buffer *array, rondo_error *err) {
+static rondo_status join_on_first_rank(batch *self, rondo_buffer *array, rondo_error *err) {
     rondo_ranks *ranks = self->all->engine->ranks;
     self->parcels[0] = (rondo_parcel){array->data, rondo_ranks_own(ranks) ? array->size : 0};
     rondo_parcel *in = NULL;
@@ -154,7 +154,7 @@ static rondo_status join_on_first_rank(batch *self, buffer *array, rondo_error *
 
 static rondo_status append_batch(batch *self, size_t count, rondo_error *err) {
     for (size_t i = 0; self->all->engine->ranks && i < self->columns; i++) {
-        const buffer *lengths = &self->arrays[FIRST_CELLS + 2 * i], *bytes = lengths + 1;
+        const rondo_buffer *lengths = &self->arrays[FIRST_CELLS + 2 * i], *bytes = lengths + 1;
         size_t *ends = (size_t *)lengths->data;
         for (size_t row = 1; ends && row < count; row++)
             ends[row] += ends[row - 1];
@@ -209,7 +209,7 @@ static rondo_status write_all(batch *self, rondo_error *err) {
     if (status == RONDO_OK)
         status = write_batches(self, err);
     for (size_t i = 0; self->arrays && i < arrays; i++)
-        buffer_free(&self->arrays[i]);
+        rondo_buffer_free(&self->arrays[i]);
     arena_free(&memory);
     return status;
 }

@@ -89,14 +89,14 @@ static rondo_status protect_inputs(const labeller *self, rondo_error *err) {
     struct stat output;
     if (stat(request->path, &output) != 0 || !S_ISREG(output.st_mode))
         return RONDO_OK;
-    buffer files = {0};
+    rondo_buffer files = {0};
     rondo_status status = RONDO_OK;
     for (size_t i = 0; status == RONDO_OK && i < request->input_count; i++)
         status = paths_expand(request->inputs[i], &files, err);
     bool is_input = is_file(self->saved->path, &output);
     for (size_t at = 0; at < files.size; at += strlen(files.data + at) + 1)
         is_input |= is_file(strcmp(files.data + at, "-") ? files.data + at : "/dev/stdin", &output);
-    buffer_free(&files);
+    rondo_buffer_free(&files);
     RONDO_TRY(status);
     if (is_input)
         return rondo_fail(err, RONDO_EINVAL, "%s is an input; choose another file for the labels",

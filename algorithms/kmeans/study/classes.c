@@ -31,7 +31,7 @@ static uint64_t key_of_text(cell text) {
                : XXH3_64bits(text.begin, cell_size(text));
 }
 
-static rondo_status read_numbers(rondo_engine *engine, const char *path, buffer *keys,
+static rondo_status read_numbers(rondo_engine *engine, const char *path, rondo_buffer *keys,
                                  rondo_error *err) {
     rondo_points *file;
     RONDO_TRY(rondo_points_read(engine, &path, 1, NULL, &file, err));
@@ -60,7 +60,7 @@ static bool find_name(const char *line, cell *name) {
 }
 
 /* Leaves `err` as it is if the file is not text. */
-static rondo_status read_lines(const char *path, buffer *keys, rondo_error *err) {
+static rondo_status read_lines(const char *path, rondo_buffer *keys, rondo_error *err) {
     FILE *file = fopen(path, "re");
     if (!file)
         return rondo_fail_errno(err, errno, "cannot open %s", path);
@@ -85,7 +85,7 @@ static rondo_status read_lines(const char *path, buffer *keys, rondo_error *err)
 }
 
 /* A header is one line too many, whose name no row has. */
-static void drop_header(buffer *keys, size_t rows) {
+static void drop_header(rondo_buffer *keys, size_t rows) {
     const uint64_t *key = (const uint64_t *)keys->data;
     bool is_header = key && keys->size == (rows + 1) * sizeof *key;
     for (size_t row = 1; is_header && row <= rows; row++)
@@ -94,8 +94,8 @@ static void drop_header(buffer *keys, size_t rows) {
         buffer_drop(keys, sizeof *key);
 }
 
-static rondo_status read_file(rondo_engine *engine, const char *path, size_t rows, buffer *keys,
-                              rondo_error *err) {
+static rondo_status read_file(rondo_engine *engine, const char *path, size_t rows,
+                              rondo_buffer *keys, rondo_error *err) {
     rondo_error cause;
     const rondo_status status = read_numbers(engine, path, keys, &cause);
     if (status != RONDO_OK) {
@@ -123,7 +123,7 @@ static rondo_status refuse_missing(const rondo_points *points, const char *file,
 
 rondo_status classes_read(rondo_engine *engine, const rondo_points *points, const char *file,
                           uint64_t *keys, rondo_error *err) {
-    buffer listed = {0};
+    rondo_buffer listed = {0};
     rondo_status status =
         file ? read_file(engine, file, rondo_points_input_rows(points), &listed, err) : RONDO_OK;
     for (size_t row = 0; status == RONDO_OK && row < rondo_points_matrix(points)->rows; row++) {
@@ -135,6 +135,6 @@ rondo_status classes_read(rondo_engine *engine, const rondo_points *points, cons
         if (keys[row] == MISSING)
             status = refuse_missing(points, file, row, err);
     }
-    buffer_free(&listed);
+    rondo_buffer_free(&listed);
     return status;
 }

@@ -18,7 +18,7 @@ static const lloyd_rules CANDIDATE_RULES = {.max_iter = 30};
 typedef struct candidates {
     const workplace *place;
     size_t count;
-    buffer rows, values;
+    rondo_buffer rows, values;
     int32_t *labels;
     measurement found;
     arena memory;
@@ -89,8 +89,8 @@ rondo_status seed_parallel(const workplace *place, size_t k, double *centers, ro
     rondo_status status = gather_candidates(&self, k, err);
     if (status == RONDO_OK)
         status = cluster_candidates(&self, k, centers, err);
-    buffer_free(&self.rows);
-    buffer_free(&self.values);
+    rondo_buffer_free(&self.rows);
+    rondo_buffer_free(&self.values);
     arena_free(&self.memory);
     return status;
 }

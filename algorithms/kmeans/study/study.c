@@ -213,8 +213,8 @@ rondo_status rondo_study_run(rondo_engine *engine, const rondo_study_plan *plan,
     dataset_release(&self->data);
     arena_free(&self->budget);
     rondo_points_free(self->points);
-    buffer_free(&self->runs);
-    buffer_free(&self->steps);
+    rondo_buffer_free(&self->runs);
+    rondo_buffer_free(&self->steps);
     if (status == RONDO_OK)
         *outcome = &self->outcome;
     else
@@ -225,7 +225,7 @@ rondo_status rondo_study_run(rondo_engine *engine, const rondo_study_plan *plan,
 void rondo_study_free(rondo_study *outcome) {
     study *self = (study *)outcome;
     if (self) {
-        buffer_free(&self->cells);
+        rondo_buffer_free(&self->cells);
         arena_free(&self->memory);
     }
     free(self);

@@ -41,7 +41,7 @@ typedef struct study {
     grid chosen;              /**< Its cells come first, seeding by seeding. */
     truth classes;
 
-    buffer cells, runs, steps;
+    rondo_buffer cells, runs, steps;
     rondo_kmeans_result *best; /**< The first fit of least inertia; NULL if none was made. */
 } study;
 

@@ -20,7 +20,7 @@ typedef struct step {
 typedef struct tracer {
     const dataset *data;
     rondo_metric metric;
-    buffer *steps; /**< Each step is added to it. */
+    rondo_buffer *steps; /**< Each step is added to it. */
 
     probe watcher; /**< For the fit that is followed. */
     lloyd run;     /**< Its bounds make small moves cheap to measure. */

@@ -11,7 +11,7 @@ enum { PIECE_VALUES = 1 << 17, LEAST_PIECE_ROWS = 256 };
 typedef struct intake {
     struct ArrowArrayStream *stream;
     struct ArrowSchema schema;
-    buffer batches; /**< Of struct ArrowArray. */
+    rondo_buffer batches; /**< Of struct ArrowArray. */
     size_t count, rows;
     const reading *run;
     arrow_rows *pieces;
@@ -119,7 +119,7 @@ rondo_status rondo_points_from_arrow(rondo_engine *engine, struct ArrowArrayStre
     if (self.schema.release)
         self.schema.release(&self.schema);
     stream->release(stream);
-    buffer_free(&self.batches);
+    rondo_buffer_free(&self.batches);
     cell_pieces_free(self.texts);
     arena_free(&self.memory);
     return status;

@@ -6,7 +6,7 @@
 
 /** Starts zeroed. */
 typedef struct catalog {
-    buffer names; /**< Each ended by a zero byte. */
+    rondo_buffer names; /**< Each ended by a zero byte. */
     size_t count;
     size_t tables, last_table; /**< Numeric arrays of several columns, and the last one's index. */
 } catalog;

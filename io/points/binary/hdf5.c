@@ -144,7 +144,7 @@ static rondo_status plan_slabs(dataset *self, rondo_error *err) {
     return check_filters(self, err);
 }
 
-static rondo_status read_slab(void *context, buffer *out, rondo_error *err) {
+static rondo_status read_slab(void *context, rondo_buffer *out, rondo_error *err) {
     dataset *self = context;
     const size_t rows = size_min(self->slab_rows, self->array.rows - self->rows_done);
     if (rows == 0)
@@ -259,7 +259,7 @@ static rondo_status hdf5_points_read(reading *run, input *file, rondo_error *err
         hdf5_release(root);
     }
     H5E_END_TRY;
-    buffer_free(&list.arrays.names);
+    rondo_buffer_free(&list.arrays.names);
     return status;
 }
 

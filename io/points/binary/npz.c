@@ -16,7 +16,7 @@ typedef struct member {
     input bytes;
 } member;
 
-static rondo_status unpack(void *context, buffer *out, rondo_error *err) {
+static rondo_status unpack(void *context, rondo_buffer *out, rondo_error *err) {
     const member *self = context;
     RONDO_TRY(buffer_reserve(out, STEP, 1, err));
     const zip_int64_t got = zip_fread(self->packed, out->data + out->size, STEP);
@@ -107,7 +107,7 @@ static rondo_status npz_read(reading *run, input *file, rondo_error *err) {
         zip_discard(archive);
     else
         zip_source_free(source);
-    buffer_free(&arrays.names);
+    rondo_buffer_free(&arrays.names);
     zip_error_fini(&cause);
     return status;
 }

@@ -65,8 +65,8 @@ bool arff_is_meant(const input *file) {
 /* ---- The header ---- */
 
 typedef struct header {
-    buffer fields;
-    buffer omitted; /**< For each, the cell that a sparse row means by leaving it out. */
+    rondo_buffer fields;
+    rondo_buffer omitted; /**< For each, the cell that a sparse row means by leaving it out. */
     arena memory;
 } header;
 
@@ -194,8 +194,8 @@ static rondo_status read_with(reading *run, input *file, header *self, rondo_err
 rondo_status arff_read(reading *run, input *file, rondo_error *err) {
     header self = {0};
     const rondo_status status = read_with(run, file, &self, err);
-    buffer_free(&self.fields);
-    buffer_free(&self.omitted);
+    rondo_buffer_free(&self.fields);
+    rondo_buffer_free(&self.omitted);
     arena_free(&self.memory);
     return status;
 }

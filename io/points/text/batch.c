@@ -151,7 +151,7 @@ static rondo_status parse_piece(rondo_task *task, const rondo_block *block) {
     const rondo_status status = parse_rows(job, part, &parser);
     if (job->format->release)
         job->format->release(parser.state);
-    buffer_free(&parser.room);
+    rondo_buffer_free(&parser.room);
     input_discard(part->begin, part->end);
     return status;
 }

@@ -16,7 +16,7 @@ typedef struct row_parser {
     size_t line;                 /**< On which the record starts. */
     size_t row, end_row;         /**< In the points: this one, and the one after the task's last. */
     size_t next_grid, grid_wait; /**< Delimited text: the row at which to try a grid again. */
-    buffer room;                 /**< For the format to use. */
+    rondo_buffer room;           /**< For the format to use. */
     cells *texts; /**< Like those of the points. One that a row does not add to stays empty. */
     text_tally *tallies;
     rondo_error *err;

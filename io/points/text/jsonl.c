@@ -17,9 +17,9 @@ typedef struct key {
 
 typedef struct key_set {
     bool are_objects;
-    bool is_closed; /**< An earlier file has decided the columns. */
-    buffer keys;    /**< A pointer to each. */
-    void *by_name;  /**< A tree of tsearch. */
+    bool is_closed;    /**< An earlier file has decided the columns. */
+    rondo_buffer keys; /**< A pointer to each. */
+    void *by_name;     /**< A tree of tsearch. */
     repeat_watch first_column;
     arena memory;
 } key_set;
@@ -279,7 +279,7 @@ rondo_status jsonl_read(reading *run, input *file, rondo_error *err) {
     const rondo_status status = json ? read_lines(run, file, &set, json, err)
                                      : rondo_fail(err, RONDO_ENOMEM, "no memory to parse JSON");
     tdestroy(set.by_name, leave_key);
-    buffer_free(&set.keys);
+    rondo_buffer_free(&set.keys);
     arena_free(&set.memory);
     json_line_free(json);
     return status;

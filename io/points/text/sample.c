@@ -215,5 +215,5 @@ rondo_status sample_take(const input *file, sample *head, rondo_error *err) {
 }
 
 void sample_free(sample *head) {
-    buffer_free(&head->cells);
+    rondo_buffer_free(&head->cells);
 }

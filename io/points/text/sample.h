@@ -28,7 +28,7 @@ typedef struct sample {
     size_t count;
     size_t width; /**< The most common one. */
     bool ran_out; /**< The text ended before the sample was full, in some dialect. */
-    buffer cells;
+    rondo_buffer cells;
 } sample;
 
 /** `head` starts zeroed. Call sample_free even after a failure. */

@@ -148,7 +148,7 @@ static rondo_status scan_file(reading *run, input *file, extent *found, rondo_er
 
 /* The highest index of one shard need not be the highest of all. A pipe cannot be read twice. */
 static rondo_status scan_later_files(reading *run, extent *found, rondo_error *err) {
-    const buffer *files = &run->points->files;
+    const rondo_buffer *files = &run->points->files;
     rondo_status status = RONDO_OK;
     for (size_t at = run->next_file; status == RONDO_OK && at < files->size;) {
         const char *path = files->data + at;
