@@ -1,7 +1,5 @@
 #include "input.h"
 
-#include <rondo/engine.h>
-
 #include "arena.h"
 
 #include <errno.h>
@@ -12,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_MAGIC = 16, HUGE_PAGE = 2 << 20 };
+enum { LONGEST_MAGIC = 16, HUGE_PAGE = 2 << 20, POPULATED_BYTES = 16 << 20 };
 
 /* How long rows from a slow pipe wait for company. */
 static const double GATHER_SECONDS = 0.05;
@@ -153,17 +151,26 @@ void input_drop(input *file, size_t size) {
     file->size -= size;
 }
 
-rondo_status input_keep(input *file, size_t size, size_t room, rondo_error *err) {
+/* MAP_POPULATE for a mapping that exists already. Before Linux 5.14 it fails: read ahead. */
+static rondo_status populate(rondo_task *task, const rondo_block *block) {
+    (void)task;
+    if (madvise((void *)block->data, block->count, MADV_POPULATE_READ))
+        madvise((void *)block->data, block->count, MADV_WILLNEED);
+    return RONDO_OK;
+}
+
+rondo_status input_keep(input *file, rondo_engine *engine, size_t size, size_t room,
+                        rondo_error *err) {
     if (!file->mapping)
         return RONDO_OK;
     arena_free(&file->tracking);
     pager_track(file->held.pager, &file->tracking, file->data, size);
+    RONDO_TRY(arena_check(&file->tracking, file->name, err));
     const size_t lead = (uintptr_t)file->data % (size_t)sysconf(_SC_PAGESIZE);
-    void *start = (void *)(file->data - lead);
-    /* MAP_POPULATE for a mapping that exists already. Before Linux 5.14 it fails: read ahead. */
-    if (size <= room && madvise(start, lead + size, MADV_POPULATE_READ))
-        madvise(start, lead + size, MADV_WILLNEED);
-    return arena_check(&file->tracking, file->name, err);
+    const rondo_job faults = {
+        .input = rondo_source_resident(file->data - lead, lead + size, 1, POPULATED_BYTES),
+        .map = populate};
+    return size <= room ? rondo_run(engine, &faults, err) : RONDO_OK;
 }
 
 void input_set_aside(const input *file, const char *begin, const char *end) {

@@ -2,6 +2,8 @@
 #ifndef RONDO_POINTS_INPUT_H
 #define RONDO_POINTS_INPUT_H
 
+#include <rondo/engine.h>
+
 #include "decoder.h"
 #include "pager.h"
 
@@ -58,7 +60,8 @@ void input_drop(input *file, size_t size);
 
 /** From now on only the window's first `size` bytes will be read, again and again. If they are
  * within `room`, fault them in at once. Needs input_page. */
-RONDO_NODISCARD rondo_status input_keep(input *file, size_t size, size_t room, rondo_error *err);
+RONDO_NODISCARD rondo_status input_keep(input *file, rondo_engine *engine, size_t size, size_t room,
+                                        rondo_error *err);
 /** These bytes are not needed for now. */
 void input_set_aside(const input *file, const char *begin, const char *end);
 /** These bytes will never be read again. */

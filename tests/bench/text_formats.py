@@ -24,6 +24,10 @@ def joined(frame: pl.DataFrame, separator: str, pairs: bool = False) -> pl.Expr:
     return pl.concat_str(cells, separator=separator)
 
 
+def with_ids(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.select(pl.format("row-{}", pl.int_range(pl.len())).alias("id"), pl.all())
+
+
 def write_lines(frame: pl.DataFrame, line: pl.Expr, path: Path) -> None:
     frame.select(line).write_csv(path, include_header=False, quote_style="never")
 
@@ -47,6 +51,11 @@ Reader = Callable[[Path], pl.DataFrame]
 FORMATS: dict[str, tuple[Writer, Reader | None]] = {
     "csv": (lambda f, p: f.write_csv(p), pl.read_csv),
     "csv, 4 decimals": (lambda f, p: f.write_csv(p, float_precision=4), pl.read_csv),
+    "csv, integers": (
+        lambda f, p: f.select((pl.all() * 100).round().cast(int)).write_csv(p),
+        pl.read_csv,
+    ),
+    "csv, with ids": (lambda f, p: with_ids(f).write_csv(p), pl.read_csv),
     "tsv": (lambda f, p: f.write_csv(p, separator="\t"), lambda p: pl.read_csv(p, separator="\t")),
     "spaces": (lambda f, p: write_lines(f, joined(f, "  "), p), None),
     "vector in a cell": (
@@ -88,7 +97,9 @@ def time_reading(frame: pl.DataFrame, path: Path) -> None:
     for name, (write, read) in FORMATS.items():
         write(frame, path)
         ours, inertia = rondo_seconds("load", path)
-        assert np.isclose(inertia, expected, rtol=1e-4 if "decimals" in name else 1e-10), name
+        rounded = "decimals" in name or "integers" in name
+        inertia /= 100**2 if "integers" in name else 1
+        assert np.isclose(inertia, expected, rtol=1e-3 if rounded else 1e-10), name
         theirs, table = best_of_two(read, path) if read else (None, frame)
         assert len(table) == len(frame)
         show(name, path.stat().st_size, ours, theirs)
@@ -105,7 +116,7 @@ def polars_writes(write: Callable[..., object], frame: pl.DataFrame, path: Path)
 def time_writing(frame: pl.DataFrame, folder: Path) -> None:
     """Both sync the file. Rondo's time includes finding the distances; Polars' does not."""
     path, out, copy = folder / "rows.csv", folder / "out", folder / "copy"
-    frame.select(pl.format("row-{}", pl.int_range(pl.len())).alias("id"), pl.all()).write_csv(path)
+    with_ids(frame).write_csv(path)
     options = ("-o", out, "--overwrite", "--assignments")
     without = rondo_seconds("write", path, *options, "none")[0]
     for name, read, write in (

@@ -195,7 +195,7 @@ static rondo_status add_rows(reading *run, conversion *job, size_t rows, rondo_e
     const rondo_matrix matrix = {file->data, rows, job->dim, number_storage(job->array.type)};
     const bool is_all_ours = file->mapping || run->portion == PORTION_ALL;
     if (run->single_file && !run->consume && is_all_ours && is_matrix(job, matrix.type)) {
-        RONDO_TRY(input_keep(file, rows * job->row_size, run->spare / 2, err));
+        RONDO_TRY(input_keep(file, run->engine, rows * job->row_size, run->spare / 2, err));
         points->matrix = matrix;
         points->kept = *file;
         *file = (input){.name = file->name};

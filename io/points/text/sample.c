@@ -148,6 +148,8 @@ static rondo_status choose_dialect(const input *file, sample *head, dialect *sty
         const fit next = measure(head);
         if (is_better(next, best))
             best = next;
+        if (best.width > 1 && !best.ragged && best.explained == best.total)
+            break; /* none can explain more */
     }
     *style = best.style;
     return RONDO_OK;
@@ -211,7 +213,7 @@ rondo_status sample_take(const input *file, sample *head, rondo_error *err) {
     RONDO_TRY(choose_dialect(file, head, &style, err));
     RONDO_TRY(split(file, style, head, err));
     RONDO_TRY(settle_decimals(head, &style, err));
-    return split(file, style, head, err);
+    return style.may_have_commas ? split(file, style, head, err) : RONDO_OK;
 }
 
 void sample_free(sample *head) {
