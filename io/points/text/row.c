@@ -223,7 +223,15 @@ static rondo_status take_others(row_parser *parser, const grid *found, size_t ro
     return RONDO_OK;
 }
 
-/* A grid that gave few rows was wasted work, so each such one doubles the wait for the next. */
+/* A grid saves work for each row and each short number. Long rows of long numbers are quicker
+ * without one. */
+static bool has_paid(const grid *found, size_t width, size_t lines, size_t rows) {
+    enum { NARROW = 8, SHORT_CELL = 12 };
+    return rows && 4 * rows >= lines &&
+           (width <= NARROW || found->begins[rows * width] <= SHORT_CELL * rows * width);
+}
+
+/* Each grid that has not paid multiplies the wait for the next. */
 rondo_status row_parse(row_parser *parser, double *features) {
     const table *plan = parser->plan;
     const dialect style = parser->text.style;
@@ -234,7 +242,8 @@ rondo_status row_parse(row_parser *parser, double *features) {
     found.text = parser->text;
     const size_t lines = size_min(grid_cut(&found, plan->width), parser->end_row - parser->row);
     const size_t rows = take_features(plan, &found, lines, features);
-    parser->grid_wait = rows && 4 * rows >= lines ? 0 : 2 * parser->grid_wait + 1;
+    parser->grid_wait =
+        has_paid(&found, plan->width, lines, rows) ? 0 : 4 * (parser->grid_wait + rows) + 1;
     parser->next_grid = parser->row + rows + parser->grid_wait;
     if (rows == 0)
         return parse_record(parser, features);
