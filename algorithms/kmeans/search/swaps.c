@@ -12,10 +12,10 @@
 enum { FEW_SWAPS = 5, LAPS = 3, MOST_CYCLES = 200 };
 
 /* An automatic search may cost as much as this many unfiltered rounds on all rows, or LEAST_BUDGET,
- * which is well under a second. Cycles that gain LARGE_GAIN, as moving a misplaced center does, may
+ * about a tenth of a second. Cycles that gain LARGE_GAIN, as moving a misplaced center does, may
  * go on for ten times that. */
 #define BUDGET_ROUNDS 50
-#define LEAST_BUDGET 1e11
+#define LEAST_BUDGET 2e10
 #define LARGE_GAIN 5e-3
 
 /* A gain smaller than this share of the inertia is kept, but counts as a failure. */
