@@ -21,32 +21,45 @@ void edges_allocate(transport *self, arena *memory) {
         .bounds = arena_alloc(memory, k * stride, sizeof(double)),
         .counts = arena_alloc(memory, k * stride, sizeof(uint16_t)),
         .movers = arena_alloc(memory, k * stride, capacity * sizeof(mover)),
-        .first = arena_alloc(memory, k, sizeof(uint32_t)),
-        .next = arena_alloc(memory, self->rows, sizeof(uint32_t)),
-        .previous = arena_alloc(memory, self->rows, sizeof(uint32_t)),
+        .members = arena_alloc(memory, self->rows + self->rows / 4 + k, sizeof(uint32_t)),
+        .places = arena_alloc(memory, self->rows, sizeof(uint32_t)),
+        .starts = arena_alloc(memory, k + 1, sizeof(size_t)),
+        .cursors = arena_alloc(memory, k, sizeof(size_t)),
         .widenings = arena_alloc(memory, k, sizeof(uint8_t)),
     };
 }
 
-/* ---- Rings of rows ---- */
+/* ---- Members ---- */
 
-static void join_ring(const transport *self, uint32_t row, size_t cluster) {
-    const edge_table *edges = &self->edges;
-    if (!self->sizes[cluster]++)
-        edges->first[cluster] = edges->previous[row] = row;
-    const uint32_t first = edges->first[cluster], last = edges->previous[first];
-    edges->next[last] = edges->previous[first] = row;
-    edges->next[row] = first;
-    edges->previous[row] = last;
+static uint32_t *members_of(const transport *self, size_t cluster) {
+    return self->edges.members + self->edges.starts[cluster];
 }
 
-static void leave_ring(const transport *self, uint32_t row, size_t cluster) {
-    const edge_table *edges = &self->edges;
-    self->sizes[cluster]--;
-    edges->next[edges->previous[row]] = edges->next[row];
-    edges->previous[edges->next[row]] = edges->previous[row];
-    if (edges->first[cluster] == row)
-        edges->first[cluster] = edges->next[row];
+static void join(const transport *self, uint32_t row, size_t cluster) {
+    const size_t place = self->sizes[cluster]++;
+    members_of(self, cluster)[place] = row;
+    self->edges.places[row] = (uint32_t)place;
+}
+
+static void leave(const transport *self, uint32_t row, size_t cluster) {
+    uint32_t *members = members_of(self, cluster), *places = self->edges.places;
+    const uint32_t last = members[--self->sizes[cluster]];
+    members[places[row]] = last;
+    places[last] = places[row];
+}
+
+/* Each cluster gets room for a quarter of the mean size more, so this is seldom needed again. */
+static void list_members(const transport *self) {
+    size_t *starts = self->edges.starts;
+    memset(self->sizes, 0, self->k * sizeof *self->sizes);
+    for (size_t row = 0; row < self->rows; row++)
+        self->sizes[self->labels[row]]++;
+    for (size_t cluster = 0; cluster < self->k; cluster++) {
+        starts[cluster + 1] = starts[cluster] + self->sizes[cluster] + self->rows / 4 / self->k + 1;
+        self->sizes[cluster] = self->edges.cursors[cluster] = 0;
+    }
+    for (size_t row = 0; row < self->rows; row++)
+        join(self, (uint32_t)row, (size_t)self->labels[row]);
 }
 
 /* ---- Movers ---- */
@@ -128,7 +141,7 @@ static void enter_row(const transport *self, uint32_t row, double margin, void *
         offer_listed(self, row, (size_t)self->labels[row], scratch);
 }
 
-/* A task owns some clusters and passes over all rows, which is faster than following their rings.
+/* A task owns some clusters and passes over all rows, which is faster than visiting their members.
  * An edge meets its rows in the same order however the clusters are shared out. */
 static rondo_status build_clusters(rondo_task *task, const rondo_block *block) {
     const transport *self = task->context;
@@ -142,10 +155,8 @@ static rondo_status build_clusters(rondo_task *task, const rondo_block *block) {
 }
 
 rondo_status edges_build(transport *self, rondo_error *err) {
-    memset(self->sizes, 0, self->k * sizeof *self->sizes);
     memset(self->edges.widenings, 0, self->k * sizeof *self->edges.widenings);
-    for (size_t row = 0; row < self->rows; row++)
-        join_ring(self, (uint32_t)row, (size_t)self->labels[row]);
+    list_members(self);
     const size_t share = size_ceil_div(self->k, rondo_engine_threads(self->data->engine));
     const rondo_job job = {
         .context = self,
@@ -158,14 +169,29 @@ rondo_status edges_build(transport *self, rondo_error *err) {
 
 /* ---- Making gaps exact ---- */
 
+/* A cluster's rows lie far apart, so a scan asks early for what it will read. */
+static uint32_t scan_member(const transport *self, size_t cluster, size_t place, double margin) {
+    enum { LEAD = 8 };
+    const uint32_t *members = members_of(self, cluster);
+    const size_t last = self->sizes[cluster] - 1;
+    const uint32_t soon = members[size_min(place + LEAD, last)];
+    __builtin_prefetch(&self->lists.standings[members[size_min(place + LEAD + LEAD, last)]]);
+    if (within_margin(self, soon, margin)) {
+        __builtin_prefetch(self->lists.centers + soon * self->lists.length);
+        __builtin_prefetch((const char *)self->view.matrix.data + soon * self->row_size);
+    }
+    return members[place];
+}
+
 static void widen_margin(const transport *self, size_t from) {
     self->edges.widenings[from]++;
     reset_cluster(self, from);
     const double margin = margin_of(self, from);
-    uint32_t row = self->edges.first[from];
-    for (size_t left = self->sizes[from]; left; left--, row = self->edges.next[row])
+    for (size_t place = 0; place < self->sizes[from]; place++) {
+        const uint32_t row = scan_member(self, from, place, margin);
         if (within_margin(self, row, margin))
             enter_row(self, row, margin, self->scratch);
+    }
 }
 
 /* Nothing beats the old bound, so a full set of movers that reach it ends the scan, and the next
@@ -175,17 +201,18 @@ static void refill_edge(const transport *self, size_t from, size_t to) {
     const size_t edge = edge_index(self, from, to);
     const double old_bound = edges->bounds[edge], margin = margin_of(self, from);
     reset_edge(edges, edge, gap_at_margin(self, from, to));
-    uint32_t row = edges->first[from];
+    size_t place = edges->cursors[from];
     for (size_t left = self->sizes[from]; left && edges->bounds[edge] > old_bound; left--) {
+        place = place < self->sizes[from] ? place : 0;
+        const uint32_t row = scan_member(self, from, place++, margin);
         if (within_margin(self, row, margin)) {
             const double *values = transport_read(self, row, self->scratch);
             const double gap =
                 transport_cost(self, row, values, to) - transport_cost(self, row, values, from);
             offer_mover(edges, edge, (mover){gap, row});
         }
-        row = edges->next[row];
     }
-    edges->first[from] = row;
+    edges->cursors[from] = place;
 }
 
 /* Forgets movers that have left, and raises the gap to what is known without measuring. */
@@ -218,8 +245,10 @@ uint32_t edges_confirm(transport *self, size_t from, size_t to) {
 }
 
 void edges_move_row(transport *self, uint32_t row, size_t to) {
-    leave_ring(self, row, (size_t)self->labels[row]);
-    join_ring(self, row, to);
+    if (members_of(self, to) + self->sizes[to] == members_of(self, to + 1))
+        list_members(self);
+    leave(self, row, (size_t)self->labels[row]);
+    join(self, row, to);
     self->labels[row] = (int32_t)to;
     row_standing *standing = &self->lists.standings[row];
     standing->own = transport_cost(self, row, transport_read(self, row, self->scratch), to) +

@@ -50,6 +50,7 @@ static row_view draw_sample(const transport *self, size_t rows, arena *memory) {
 }
 
 static void allocate(transport *self, arena *memory) {
+    self->row_size = self->data->dim * rondo_type_size(self->view.matrix.type);
     self->sizes = arena_alloc(memory, self->k, sizeof *self->sizes);
     shortlists_allocate(self, memory);
     edges_allocate(self, memory);

@@ -46,8 +46,11 @@ typedef struct edge_table {
     uint16_t *counts; /**< Of movers. */
     mover *movers;    /**< `capacity` to an edge, cheapest last. Some may have left since. */
 
-    uint32_t *first, *next, *previous; /**< Each cluster's rows, as a ring. */
-    uint8_t *widenings;                /**< How often each cluster has outrun its margin. */
+    uint32_t *members;  /**< Each cluster's rows, in no order, and room for more. */
+    uint32_t *places;   /**< Per row: where it is among those of its cluster. */
+    size_t *starts;     /**< Of each cluster's members, and past the last. */
+    size_t *cursors;    /**< Where the last scan of each cluster ended. */
+    uint8_t *widenings; /**< How often each cluster has outrun its margin. */
 } edge_table;
 
 /** Per cluster. */
@@ -62,7 +65,7 @@ typedef struct path_search {
 typedef struct transport {
     const dataset *data;
     row_view view; /**< The data's rows, or a sample of them. */
-    size_t rows, k, least, most;
+    size_t rows, row_size, k, least, most;
     const double *centers; /**< k x dim. */
     double *prices;        /**< Shared with the samples. */
     int32_t *by_price;     /**< The centers, lowest price first. */
@@ -95,7 +98,7 @@ static inline double transport_weight(const transport *self, size_t row) {
     return self->view.weights ? self->view.weights[row] : 1;
 }
 
-/** Bytes of scratch that the next two functions need. */
+/** Bytes of scratch that the next two functions need. They share it. */
 size_t transport_scratch_size(const transport *self);
 
 /** A row's values, left in `scratch`. */
