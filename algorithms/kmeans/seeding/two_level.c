@@ -14,7 +14,7 @@ typedef struct effort {
 
 /* The fit's own rounds soon make up for rough centers within a district, but not for rough
  * districts, between which centers hardly move. */
-static const effort COARSE = {256, 10}, FINE = {64, 3};
+static const effort COARSE = {256, 10}, FINE = {128, 3};
 
 /* A step costs a whole panel however few of its lanes hold a trial. */
 static const greed FULL_PANELS = {PANEL, 3};
