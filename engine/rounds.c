@@ -100,7 +100,7 @@ static rondo_status first_failure(const job_run *run, rondo_error *err) {
 /* Tasks are claimed in order and a claimed task always runs, so the lowest one that can fail
  * does. False when none was left. */
 static bool take_task(const job_run *run, worker *self, phase *work) {
-    const size_t number = atomic_fetch_add(&work->next, 1);
+    const size_t number = atomic_fetch_add_explicit(&work->next, 1, memory_order_relaxed);
     if (number >= work->end)
         return false;
     const rondo_status status = work->function(run, self, number);
