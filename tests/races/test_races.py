@@ -60,7 +60,8 @@ def test_fits(rows, dim, options):
 def test_paging(name, dim):
     (np.save if name == "a.npy" else np.savez)(name, blobs(4_000_000 // dim, dim))
     job = f"{name} -k 8 --max-iter 1 --search none {THREADS} -o out --memory"
-    kmeans(job, re.search(r"needs (\d+M)", kmeans(job, "1M", status=1).stderr)[1])
+    least = int(re.search(r"needs (\d+)M", kmeans(job, "1M", status=1).stderr)[1])
+    kmeans(job, f"{least + 8}M")  # the sanitizer's own memory varies
 
 
 def test_readers_and_writers():
