@@ -7,31 +7,37 @@
 #ifdef __x86_64__
 namespace {
 
-/** Tells where a block has a character, with a bit for each byte. */
+using letters = uint8_t __attribute__((vector_size(32)));
+using words = uint64_t __attribute__((vector_size(32)));
+
+/** Tells where a block has certain characters, with a bit for each byte. */
 struct block {
-    __m256i low, high;
+    letters low, high;
 
-    NUMBER_AVX2 explicit block(const char *at) : low(load_32(at)), high(load_32(at + 32)) {}
+    NUMBER_AVX2 explicit block(const char *at)
+        : low(letters(load_32(at))), high(letters(load_32(at + 32))) {}
 
-    NUMBER_AVX2 static uint64_t bits(__m256i first, __m256i second) {
-        return static_cast<uint32_t>(_mm256_movemask_epi8(first)) |
-               static_cast<uint64_t>(_mm256_movemask_epi8(second)) << 32;
+    template <typename Flags> NUMBER_AVX2 static uint64_t bits(Flags first, Flags second) {
+        return static_cast<uint32_t>(_mm256_movemask_epi8(__m256i(first))) |
+               static_cast<uint64_t>(_mm256_movemask_epi8(__m256i(second))) << 32;
     }
-    NUMBER_AVX2 uint64_t has(char wanted) const {
-        const __m256i all = _mm256_set1_epi8(wanted);
-        return bits(_mm256_cmpeq_epi8(low, all), _mm256_cmpeq_epi8(high, all));
+    template <typename... Char> NUMBER_AVX2 uint64_t has(Char... wanted) const {
+        return bits(((low == uint8_t(wanted)) | ...), ((high == uint8_t(wanted)) | ...));
     }
-    /** Bytes past ASCII too. */
-    NUMBER_AVX2 uint64_t has_no_graphic() const {
-        const __m256i first = _mm256_set1_epi8('!');
-        return bits(_mm256_cmpgt_epi8(first, low), _mm256_cmpgt_epi8(first, high));
+    NUMBER_AVX2 uint64_t may_start_blank(dialect style) const {
+        const uint8_t separator = style.separator, comment = style.comment;
+        return bits((low <= ' ') | (low == separator) | (low == comment),
+                    (high <= ' ') | (high == separator) | (high == comment));
     }
 };
 
-/* The byte after the block must be there. */
-NUMBER_AVX2 uint64_t lone_returns(const block &bytes, uint64_t line_ends, const char *at) {
-    const uint64_t next_is_line_end = at[GRID_BLOCK] == '\n';
-    return bytes.has('\r') & ~(line_ends >> 1 | next_is_line_end << (GRID_BLOCK - 1));
+/* Quotes and the like, or a CR that no LF follows. The byte after the block must be there. */
+template <typename... Char> NUMBER_AVX2 bool is_odd(const char *at, Char... odd) {
+    const block bytes(at), next(at + 1);
+    const auto found = __m256i(
+        ((bytes.low == '\r') & (next.low != '\n')) | ((bytes.high == '\r') & (next.high != '\n')) |
+        (((bytes.low == uint8_t(odd)) | (bytes.high == uint8_t(odd))) | ...));
+    return !_mm256_testz_si256(found, found);
 }
 
 NUMBER_AVX2 size_t pass_lines(cursor *text, const char *limit) {
@@ -42,10 +48,8 @@ NUMBER_AVX2 size_t pass_lines(cursor *text, const char *limit) {
     for (const char *at = passed; limit - at > GRID_BLOCK; at += GRID_BLOCK) {
         const block bytes(at);
         const uint64_t line_ends = bytes.has('\n');
-        const uint64_t may_be_blank =
-            bytes.has_no_graphic() | bytes.has(style.separator) | bytes.has(style.comment);
-        if (((line_ends << 1 | starts_line) & may_be_blank) | lone_returns(bytes, line_ends, at) |
-            (style.one_line_each ? 0 : bytes.has('"')))
+        if (((line_ends << 1 | starts_line) & bytes.may_start_blank(style)) ||
+            is_odd(at, style.one_line_each ? '\0' : '"'))
             break;
         starts_line = line_ends >> (GRID_BLOCK - 1);
         lines += _mm_popcnt_u64(line_ends);
@@ -65,14 +69,12 @@ NUMBER_AVX2 size_t find_ends(grid *cells, size_t *lines) {
     for (uint32_t at = 0; count < GRID_CELLS && size - at > GRID_BLOCK + GRID_BLOCK;
          at += GRID_BLOCK) {
         const block bytes(text.at + at);
-        const uint64_t line_ends = bytes.has('\n');
-        if (bytes.has('"') | bytes.has('[') | bytes.has('{') |
-            lone_returns(bytes, line_ends, text.at + at))
+        if (is_odd(text.at + at, '"', '[', '{'))
             break;
-        uint64_t stops = line_ends | bytes.has(text.style.separator);
+        uint64_t stops = bytes.has('\n', text.style.separator);
         uint32_t *next = cells->ends + count;
         count += _mm_popcnt_u64(stops);
-        *lines += _mm_popcnt_u64(line_ends);
+        *lines += _mm_popcnt_u64(bytes.has('\n'));
         for (; stops; next += 4) /* a few too many cost less than a branch for each */
             for (size_t i = 0; i < 4; i++, stops = _blsr_u64(stops))
                 next[i] = at + _tzcnt_u64(stops);
@@ -97,9 +99,6 @@ NUMBER_AVX2 size_t cut(grid *cells, size_t width) {
     }
     return lines;
 }
-
-using words = uint64_t __attribute__((vector_size(32)));
-using letters = uint8_t __attribute__((vector_size(32)));
 
 NUMBER_AVX2 words load_words(const char *text, const uint32_t *begins, size_t step) {
     return words{fast_float::read_u64(text + begins[0]), fast_float::read_u64(text + begins[step]),
