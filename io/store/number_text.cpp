@@ -4,51 +4,56 @@
 #include <cstring>
 #include <dragonbox/dragonbox.h>
 
-/* The eight digits of a number below 10^8, the first in the lowest byte. Each step splits all the
- * lanes of the word at once, dividing by a multiplication and a shift. */
-static uint64_t eight_digits(uint64_t value) {
+using pairs = uint16_t __attribute__((vector_size(16)));
+using fours = uint32_t __attribute__((vector_size(16)));
+using eights = uint64_t __attribute__((vector_size(16)));
+
+constexpr uint64_t HUNDRED_MILLION = 100'000'000, ZEROS = 0x3030303030303030;
+
+/* The digits of two numbers below 10^8, each with its first in the lowest byte. A step splits all
+ * lanes at once. */
+static eights digits_of(uint32_t first, uint32_t second) {
     static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the lowest byte is stored first");
-    const uint64_t fours = value / 10000 | (value % 10000) << 32;
-    const uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
-    const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    const uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000F;
-    return tens | (twos - 10 * tens) << 8;
+    const auto halves = [](uint32_t value) {
+        return value / 10000 | uint64_t{value % 10000} << 32;
+    };
+    const auto quads = pairs(eights{halves(first), halves(second)});
+    const auto twos = pairs(fours(quads / 100) | fours(quads % 100) << 16);
+    return eights(twos / 10 | (twos % 10) << 8);
 }
 
-static char *put_small(char *text, uint64_t value) {
-    const uint64_t digits = eight_digits(value);
-    const int zeros = __builtin_ctzll(digits | 1ULL << 56) / 8;
-    const uint64_t characters = (digits | 0x3030303030303030) >> 8 * zeros;
+static char *put_small(char *text, uint32_t value) {
+    if (value < 10) {
+        *text = static_cast<char>('0' + value);
+        return text + 1;
+    }
+    const uint64_t digits = digits_of(value, 0)[0];
+    const int zeros = __builtin_ctzll(digits) / 8;
+    const uint64_t characters = (digits | ZEROS) >> 8 * zeros;
     std::memcpy(text, &characters, sizeof characters);
     return text + sizeof characters - zeros;
 }
 
-static char *put_eight(char *text, uint64_t value) {
-    const uint64_t characters = eight_digits(value) | 0x3030303030303030;
-    return static_cast<char *>(mempcpy(text, &characters, sizeof characters));
-}
-
-/* The usual fractions get what to_chars would give them, in a third of its time. */
+/* The usual fractions get what to_chars would give them, in less time. */
 char *number_put_double(char *text, double value) {
-    constexpr size_t digits = 24;
-    constexpr uint64_t eight = 100'000'000;
+    constexpr size_t places = 24;
     if (!(value >= 1e-3 && value < 1e7) || value == static_cast<int32_t>(value))
         return std::to_chars(text, text + NUMBER_TEXT_SIZE, value).ptr;
     const auto decimal = jkj::dragonbox::to_decimal(value, jkj::dragonbox::policy::sign::ignore);
-    char padded[2 * digits] = {};
-    char *end = put_eight(padded, decimal.significand / eight / eight);
-    end =
-        put_eight(put_eight(end, decimal.significand / eight % eight), decimal.significand % eight);
-    text = put_small(text, static_cast<uint64_t>(value));
+    const auto upper = static_cast<uint32_t>(decimal.significand / HUNDRED_MILLION);
+    const eights last = digits_of(upper % HUNDRED_MILLION, decimal.significand % HUNDRED_MILLION);
+    const uint64_t padded[2 * places / 8] = {(upper / HUNDRED_MILLION) << 56 | ZEROS,
+                                             last[0] | ZEROS, last[1] | ZEROS};
+    text = put_small(text, static_cast<uint32_t>(value));
     *text++ = '.';
-    std::memcpy(text, end + decimal.exponent, digits);
+    std::memcpy(text, reinterpret_cast<const char *>(padded) + places + decimal.exponent, places);
     return text - decimal.exponent;
 }
 
 char *number_put_integer(char *text, int64_t value) {
-    if (value < 0 || value >= 100'000'000)
+    if (value < 0 || value >= int64_t{HUNDRED_MILLION})
         return std::to_chars(text, text + NUMBER_TEXT_SIZE, value).ptr;
-    return put_small(text, static_cast<uint64_t>(value));
+    return put_small(text, static_cast<uint32_t>(value));
 }
 
 bool number_is_unsigned(const char *text, size_t length) {
