@@ -35,7 +35,7 @@ rondo_status keyed_need_memory(const rondo_engine *engine, size_t needed, size_t
 rondo_status lanes_open(keyed_run *run, rondo_error *err) {
     size_t budget;
     RONDO_TRY(keyed_need_memory(run->engine, 2 * LEAST_SHARE, &budget, err));
-    const size_t count = size_min(rondo_engine_threads(run->engine), budget / 2 / LEAST_SHARE);
+    const size_t count = size_clamp(budget / 2 / LEAST_SHARE, 1, rondo_engine_threads(run->engine));
     const size_t room = size_min((budget / 2 / count - READING_BYTES) / 2, MOST_ROOM);
     run->room_size = room / PAGE_BYTES * PAGE_BYTES;
     run->record_limit = run->room_size / RECORDS_PER_ROOM;

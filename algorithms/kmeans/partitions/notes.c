@@ -8,7 +8,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { LEAST_PRODUCTS = 4096 }; /* for a row; below, its notes cost as much as they save */
+enum { LEAST_PRODUCTS = 4096 }; /* for a row; below, its notes would save little */
 
 typedef struct heading {
     uint64_t answers;

@@ -69,7 +69,7 @@ static inline rondo_bytes rondo_long_put(void *bytes, int64_t value) {
 typedef struct rondo_buffer {
     char *data;
     size_t size, capacity;
-    bool failed; /**< Memory ran out, and something was not appended. */
+    bool failed;         /**< Memory ran out, and something was not appended. */
     struct pager *pager; /**< This and the next are the library's, for what may pass the memory. */
     struct region *paged;
 } rondo_buffer;
