@@ -12,11 +12,20 @@ ROOT = Path(__file__).resolve().parents[1]
 
 # The float32 bounds keep a margin of more than 2, so halving them would still be correct.
 MUTANTS = [
-    ("half the 8-bit angle", "kernels/codes.inc", "* 1.004f", "* 0.5f"),
-    ("half the panel floor's error", "kernels/intervals.inc", "height + height", "height"),
-    ("16-bit sums that overflow", "kernels/codes.inc", "LENGTH 178.0f", "LENGTH 356.0f"),
-    ("no float32 error", "kernels/working.inc", "v_fma(estimate,", "0 * v_fma(estimate,"),
-    ("no dot product error", "kernels/working.inc", "return square * (", "return 0 * square * ("),
+    ("half the 8-bit angle", "kernels/bytes.inc", "* 1.004f", "* 0.5f"),
+    ("16-bit sums that overflow", "kernels/bytes.inc", "LENGTH 178.0f", "LENGTH 356.0f"),
+    ("a quarter of a duel's error", "kernels/duels.inc", "2.02f *", "0.5f *"),
+    (
+        "a quarter of the 16-bit error",
+        "kernels/shorts.inc",
+        "sqrtf((float)dim) +",
+        "sqrtf((float)dim) / 4 +",
+    ),
+    ("trust in a center drawn in", "kernels/shorts.inc", "!inside}", "false}"),
+    ("no float32 error in boxes", "kernels/working.inc", "v_fma(estimate,", "0 * v_fma(estimate,"),
+    ("no float32 error in panels", "kernels/estimates.inc", "? float_slack(dim)", "? 0 * float_slack(dim)"),
+    ("half the growth of the reach", "kernels/margins.inc", "growth & (v_halves)", "(uint16_t)(growth / 2) & (v_halves)"),
+    ("no drift of the others", "kernels/leads.inc", "? next : farthest", "? next : 0"),
     ("half a box's width", "kernels/box_assign.inc", "- 2 * sway", "- sway"),
     ("half the drift", "lloyd/assigner.c", "(1 + 0x1p-20f)", "0.5f"),
     ("a limb too few", "lloyd/sum_grid.c", "- fraction_bits,", "- fraction_bits / 2,"),

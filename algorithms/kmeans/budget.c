@@ -30,9 +30,9 @@ static size_t center_tables(const run_subject *subject, const rondo_kmeans_optio
     return tables + (subject->candidates ? 4 + 4 * subject->engine->threads : 0);
 }
 
-static size_t thread_bytes(const dataset *data, size_t k, bool paging) {
-    const size_t rows = assigner_block_rows(data, k, paging);
-    const size_t panels = data->kernel->panel_scratch(rows, data->dim, size_ceil_div(k, PANEL));
+static size_t thread_bytes(const dataset *data, size_t k) {
+    const size_t panels =
+        data->kernel->panel_scratch(data->dim, k) + row_order_scratch(SECTION_MAX_ROWS);
     const size_t boxes =
         data->dim > BOX_MAX_DIM
             ? 0
@@ -64,15 +64,16 @@ static memory_needs fit_needs(const run_subject *subject, rondo_matrix shape, si
     const size_t row_size = data.dim * rondo_type_size(data.view.matrix.type);
     const size_t input = data.rows * row_size, threads = engine->threads;
     const size_t filter_row = data.dim * (data.dim > BOX_MAX_DIM ? 1 : 5);
-    const size_t bounds_row = 2 * size_min(assigner_most_groups(&data), size_ceil_div(k, PANEL));
-    const size_t split = size_max(PANEL_MAX_ROWS / 8 * row_size, 3 * MEGABYTE / 2);
+    const size_t bounds_row = size_round_up(size_min(assigner_most_groups(&data), k), GROUP_RUN) *
+                              sizeof(uint16_t) / PANEL;
+    const size_t split = size_max(64 * row_size, DATASET_PAGED_SECTION);
 
     memory_needs needs = {
-        .fixed = table * center_tables(subject, &options) + threads * thread_bytes(&data, k, true) +
+        .fixed = table * center_tables(subject, &options) + threads * thread_bytes(&data, k) +
                  all_rows / 8 + data.rows / 32 + 12 * size_min(options.batch_size, all_rows),
         /* A sample may be as large as the rows, and has filters and bounds of its own. */
         .paged = input + 2 * data.rows * (filter_row + bounds_row + ROW_STATE_BYTES) + 4 * table +
-                 threads * thread_bytes(&data, k, false),
+                 threads * thread_bytes(&data, k),
         .window = size_min(ARRAYS_IN_A_TASK * FOLIO + threads * ROUND_PAGED_WAVE * split,
                            input + data.rows * (filter_row + ROW_STATE_BYTES) + 4 * table),
     };
@@ -149,7 +150,7 @@ rondo_status budget_admit_stream(rondo_engine *engine, size_t k, size_t more,
                                  const rondo_forecast *forecast, rondo_error *err) {
     const dataset data = of_shape(engine, forecast->least, NULL);
     const size_t fixed = 4 * k * data.dim * sizeof(double) + more + forecast->reader_bytes +
-                         engine->threads * thread_bytes(&data, k, false);
+                         engine->threads * thread_bytes(&data, k);
     const size_t budget = rondo_engine_memory(engine);
     const size_t least =
         pager_least(engine->pager,

@@ -37,7 +37,11 @@ def restarts(estimator: "KMeans") -> int:
 
 
 def _checked_start(start: Any, k: int, dim: int) -> Array:
-    centers: Array = check_array(start, dtype=np.float64, order="C", input_name="init")
+    # scikit-learn's check takes as long as a small fit, so it only sees what may be wrong.
+    is_plain = type(start) is np.ndarray and start.ndim == 2 and start.dtype.kind == "f"
+    if not (is_plain and np.isfinite(start).all()):
+        start = check_array(start, dtype=np.float64, input_name="init")
+    centers: Array = np.ascontiguousarray(start, np.float64)
     mismatch = f"The shape of the initial centers {centers.shape} does not match the number of"
     if len(centers) != k:
         raise ValueError(f"{mismatch} clusters {k}.")

@@ -26,7 +26,7 @@ from rondo._tables import Chosen
 
 POSITIVE = Interval(Integral, 1, 2**63, closed="left")
 COUNT = Interval(Integral, 0, 2**63, closed="left")
-TINY_WORK = 1 << 14  # multiplications in a round
+TINY_WORK = 1 << 17  # multiplications in a round
 
 Init = Literal["k-means++", "two-level", "random", "first"] | ArrayLike | Callable[..., ArrayLike]
 

@@ -63,6 +63,31 @@ Test(applying, labels_are_those_of_the_reference) {
     }
 }
 
+Test(applying, short_rows_among_many_centers_get_the_labels_of_the_reference) {
+    enum { ROWS = 3000, K = 150 };
+    for (size_t dim = 1; dim <= 4; dim++) {
+        const rondo_matrix rows = uniform_rows(ROWS, dim);
+        double *values = must_alloc(ROWS * dim, sizeof *values);
+        for (size_t row = 0; row < ROWS; row++)
+            rondo_matrix_row(&rows, row, values + row * dim);
+        const problem task = {.values = values, .rows = ROWS, .dim = dim, .k = K, .start = values};
+        const rondo_kmeans_model model = {K, dim, .centers = values};
+        solution expected = reference_lloyd(&task);
+        expect_labels(&model, &rows, expected.labels, "boxes");
+
+        rondo_kmeans_labeller *labeller = must_pack(model, NULL);
+        rondo_error err;
+        ((float *)rows.data)[2000 * dim] = NAN;
+        cr_expect_eq(rondo_kmeans_label(engine, labeller, &rows, expected.labels, &err),
+                     RONDO_EDATA);
+        cr_expect_str_eq(err.message, "row 2001, column 1: the value is NaN");
+        rondo_kmeans_labeller_free(labeller);
+        solution_free(&expected);
+        free(values);
+        free((void *)rows.data);
+    }
+}
+
 Test(applying, a_model_repeats_its_fit_in_every_space) {
     const rondo_matrix rows = uniform_rows(1500, 70);
     enum { K = 20 };

@@ -68,7 +68,7 @@ def test_filters_and_bounds_change_only_the_work(dim):
     for method in exact:
         steps = trace[trace.method == method][columns].to_numpy()[1:]
         assert (steps == trace[trace.method == "unfiltered"][columns].to_numpy()[1:]).all()
-    for method in ("bytes", "dots", "floats"):
+    for method in ("bytes", "shorts", "floats"):
         assert runs.estimates[method] < runs.estimates[f"{method}-unbounded"]
         assert runs.estimates[f"{method}-unbounded"] >= runs.distances["unfiltered"]
         assert runs.distances[method] < runs.distances["unfiltered"]

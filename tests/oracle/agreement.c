@@ -73,7 +73,7 @@ bool case_agrees(size_t number, const trial_plan *plan, uint64_t *hash, rondo_er
     take_in(hash, &expected.inertia, sizeof expected.inertia);
 
     const filter_kind first = task->dim <= BOX_MAX_DIM ? FILTER_BOXES : FILTER_BYTES;
-    for (data.filter = first; data.filter <= (plan->by_hash ? FILTER_DOTS : FILTER_FLOATS);
+    for (data.filter = first; data.filter <= (plan->by_hash ? FILTER_SHORTS : FILTER_FLOATS);
          data.filter++)
         for (size_t i = 0; agrees && i < plan->kernel_count * plan->thread_counts; i++) {
             data.kernel = plan->kernels[i / plan->thread_counts];

@@ -159,6 +159,7 @@ static const double *draw_weights(test_case *made, uint64_t *state) {
 static void choose_shape(size_t number, uint64_t *state, test_case *made) {
     static const size_t DIMS[] = {1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 64, 65, 131};
     static const size_t KS[] = {1, 2, 3, 5, 15, 16, 17, 33, 50, 100};
+    static const size_t GROUPS[] = {0, 0, 7, 128};
     /* Rows, columns and centers that reach routed sums and the taller box trees. */
     static const size_t LARGE[][3] = {
         {500, 700, 200}, {9000, 2, 40}, {140000, 2, 5}, {5000, 12, 70}};
@@ -168,10 +169,11 @@ static void choose_shape(size_t number, uint64_t *state, test_case *made) {
     task->rows = task->k + pick(state, pick(state, 8) ? 900 : 5);
     task->max_iter = pick(state, 8) ? 12 : pick(state, 3);
     task->tol = pick(state, 3) ? 0 : 3e-3;
-    made->most_groups = pick(state, 4);
+    made->most_groups = GROUPS[pick(state, RONDO_COUNT(GROUPS))];
     if (number % 53 == 0) {
         const size_t *large = LARGE[number / 53 % RONDO_COUNT(LARGE)];
         *task = (problem){.rows = large[0], .dim = large[1], .k = large[2], .max_iter = 3};
+        made->most_groups = 128;
     }
 }
 

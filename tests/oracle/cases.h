@@ -11,7 +11,7 @@ typedef struct test_case {
     char name[96];
     problem task;       /**< What the reference sees. */
     row_view view;      /**< The same rows as they are stored. */
-    size_t most_groups; /**< Forces panels to share bounds, unless 0. */
+    size_t most_groups; /**< Forces margins, and centers to share them, unless 0. */
     void *owned[8];
     size_t owned_count;
 } test_case;

@@ -1,5 +1,4 @@
-/* Packs a model's centers for the filters. The frame comes from the centers, as no rows are known
- * yet; the filters' bounds hold in any frame. */
+/* Packs a model's centers for the filters, whose bounds hold in any frame. */
 #include "labeller.h"
 
 #include "../lloyd/center_set.h"
@@ -13,53 +12,52 @@
 /* No distance between two such vectors overflows. */
 #define MOST_SQUARED_LENGTH (DBL_MAX / 8)
 
-const int32_t ALL_TO_FIRST[PANEL_MAX_ROWS] = {0};
+const int32_t ALL_TO_FIRST[BLOCK_MAX_ROWS] = {0};
 
-/* With one visit to each row, its 8-bit code has to pay for itself at once. */
-static filter_kind choose_filter(size_t dim, size_t k) {
-    const bool pays = dim > ACROSS_MAX_DIM || (dim > 64 && k >= 128);
-    return pays && dim <= BYTES_MAX_DIM ? FILTER_BYTES : FILTER_DOTS;
+rondo_status labeller_pack(const rondo_kmeans_labeller *self, dataset data, cell_grid *cells,
+                           packing *packed, arena *memory, rondo_error *err) {
+    const size_t k = self->model.k, dim = self->model.dim;
+    data.memory = *memory;
+    const rondo_status status = frame_choose(&data, cells, err);
+    *memory = data.memory;
+    RONDO_TRY(status);
+    packed->frame = data.frame;
+    void *spare = arena_alloc(memory, spare_size(dim), 1);
+    RONDO_TRY(center_set_init(&packed->centers, &data, k, memory, err));
+    for (size_t center = 0; center < k; center++)
+        memcpy(center_values(&packed->centers, center), self->model.centers + center * dim,
+               dim * sizeof(double));
+    center_set_pack(&packed->centers, &data, spare);
+    return RONDO_OK;
 }
 
-/* A frame that is chosen for floats serves rows of every type. */
-static rondo_status choose_frame(rondo_kmeans_labeller *self, dataset centers, rondo_error *err) {
-    const size_t count = centers.rows * centers.dim;
-    float *rounded = malloc(count * sizeof *rounded);
-    if (!rounded)
-        return rondo_fail(err, RONDO_ENOMEM, "no memory for the centers");
-    for (size_t i = 0; i < count; i++)
-        rounded[i] = (float)self->model.centers[i];
-    centers.view.matrix = (rondo_matrix){rounded, centers.rows, centers.dim, RONDO_FLOAT32};
-    centers.memory = self->memory;
-    const rondo_status status = frame_choose(&centers, NULL, err);
-    self->memory = centers.memory;
-    self->frame = centers.frame;
-    free(rounded);
-    return status;
-}
-
+/* No rows are known yet, so the centers stand in for them. They do so as floats, since a frame that
+ * is chosen for those serves rows of every type. With one visit to each row, its 8-bit code has to
+ * pay for itself at once. */
 static rondo_status pack(rondo_kmeans_labeller *self, rondo_error *err) {
     const size_t k = self->model.k, dim = self->model.dim;
-    const double *values = self->model.centers;
     RONDO_TRY(rondo_engine_new(1, &self->own_engine, err));
-    const dataset centers = {.engine = self->own_engine,
-                             .kernel = self->kernel,
-                             .view.matrix = {values, k, dim, RONDO_FLOAT64},
-                             .rows = k,
-                             .dim = dim};
+    dataset centers = {.engine = self->own_engine,
+                       .kernel = self->kernel,
+                       .share.total = k,
+                       .rows = k,
+                       .dim = dim};
+    const bool by_bytes = dataset_panel_filter(&centers) == FILTER_BYTES && k >= 32;
+    centers.filter = by_bytes ? FILTER_BYTES : FILTER_FLOATS;
     RONDO_TRY(assign_check_centers(&self->model, dataset_value_limit(&centers), err));
-    RONDO_TRY(choose_frame(self, centers, err));
-    center_set *packed = &self->packed;
-    RONDO_TRY(center_set_init(packed, &centers, choose_filter(dim, k), k, 1, &self->memory, err));
-    RONDO_TRY(center_set_arrange(packed, &centers, values, dim, err));
+    float *rounded = malloc(k * dim * sizeof *rounded);
+    if (!rounded)
+        return rondo_fail(err, RONDO_ENOMEM, "no memory for the centers");
+    for (size_t i = 0; i < k * dim; i++)
+        rounded[i] = (float)self->model.centers[i];
+    centers.view.matrix = (rondo_matrix){rounded, k, dim, RONDO_FLOAT32};
+    const rondo_status status =
+        labeller_pack(self, centers, NULL, &self->packed, &self->memory, err);
+    free(rounded);
+    RONDO_TRY(status);
     self->zeros = arena_alloc(&self->memory, dim, sizeof *self->zeros);
     self->own_scratch = arena_alloc(&self->memory, labeller_scratch_size(self, FEW_ROWS), 1);
-    RONDO_TRY(arena_check(&self->memory, "the labeller", err));
-    for (size_t center = 0; center < k; center++)
-        memcpy(center_values(packed, center), values + center * dim, dim * sizeof *values);
-    for (size_t panel = 0; panel < packed->panels; panel++)
-        self->kernel->pack_panel(&self->frame, packed, panel, self->own_scratch);
-    return RONDO_OK;
+    return arena_check(&self->memory, "the labeller", err);
 }
 
 rondo_status rondo_kmeans_labeller_new(const rondo_kmeans_model *model, const char *kernel,
@@ -124,8 +122,10 @@ row_view labeller_view(const dataset *data, const rondo_block *block) {
     return view;
 }
 
-rondo_status labeller_check_row(const dataset *data, size_t row, rondo_error *err) {
-    return dataset_check_values(data, row, 1, sqrt(MOST_SQUARED_LENGTH / (double)data->dim), err);
+rondo_status labeller_check_rows(const dataset *data, size_t first, size_t count,
+                                 rondo_error *err) {
+    return dataset_check_values(data, first, count, sqrt(MOST_SQUARED_LENGTH / (double)data->dim),
+                                err);
 }
 
 rondo_status labeller_vet(const rondo_kmeans_labeller *self, const dataset *data,
@@ -136,7 +136,7 @@ rondo_status labeller_vet(const rondo_kmeans_labeller *self, const dataset *data
     const bool cosine = self->model.metric == RONDO_COSINE;
     for (size_t i = 0; i < block->count; i++) {
         if (!(squares[i] <= MOST_SQUARED_LENGTH))
-            RONDO_TRY(labeller_check_row(data, block->first + i, err));
+            RONDO_TRY(labeller_check_rows(data, block->first + i, 1, err));
         if (cosine && squares[i] < RONDO_LEAST_SQUARED_LENGTH)
             return rondo_fail(err, RONDO_EDATA, "%s: a zero row has no direction for cosine",
                               dataset_place(data, block->first + i).text);

@@ -6,18 +6,29 @@
 
 #include "../assign.h"
 
-enum { FEW_ROWS = 64 }; /* the least capacity of a panel block */
+enum { FEW_ROWS = 64 }; /* in a block that is labelled without an engine */
+
+/** The centers as a filter reads them. */
+typedef struct packing {
+    working_frame frame;
+    center_set centers;
+} packing;
 
 struct rondo_kmeans_labeller {
     rondo_kmeans_model model;
     const kernel_ops *kernel;
-    working_frame frame;
-    center_set packed;
+    packing packed;
     const double *zeros;      /**< A row of them. */
     rondo_engine *own_engine; /**< Of one thread, for the calls that are given none. */
     void *own_scratch;        /**< For a block of FEW_ROWS. */
     arena memory;
 };
+
+/** Pack the centers for a dataset's filter, in a frame that suits its rows.
+ * @param cells As for frame_choose. */
+RONDO_NODISCARD rondo_status labeller_pack(const rondo_kmeans_labeller *self, dataset data,
+                                           cell_grid *cells, packing *packed, arena *memory,
+                                           rondo_error *err);
 
 /** Rows as they are stored, not yet prepared. Refuses a width other than the model's. */
 RONDO_NODISCARD rondo_status labeller_over(const rondo_kmeans_labeller *self, rondo_engine *engine,
@@ -28,16 +39,17 @@ RONDO_NODISCARD rondo_status labeller_over(const rondo_kmeans_labeller *self, ro
 row_view labeller_view(const dataset *data, const rondo_block *block);
 
 /** Refuse a row with a value that is not finite, or whose distances could overflow. */
-RONDO_NODISCARD rondo_status labeller_check_row(const dataset *data, size_t row, rondo_error *err);
+RONDO_NODISCARD rondo_status labeller_check_rows(const dataset *data, size_t first, size_t count,
+                                                 rondo_error *err);
 
-/** Check each row of a block's view, of at most PANEL_MAX_ROWS, and normalize it for cosine.
+/** Check each row of a block's view, of at most BLOCK_MAX_ROWS, and normalize it for cosine.
  * @param row_factors Room for one per row, which the view may then point to. */
 RONDO_NODISCARD rondo_status labeller_vet(const rondo_kmeans_labeller *self, const dataset *data,
                                           const rondo_block *block, double *row_factors,
                                           void *spare, row_view *view, rondo_error *err);
 
 /** Names center 0 for each row, so that a kernel measures all of them against one vector. */
-extern const int32_t ALL_TO_FIRST[PANEL_MAX_ROWS];
+extern const int32_t ALL_TO_FIRST[BLOCK_MAX_ROWS];
 
 /** Bytes that labelling a block of up to `capacity` rows works in. */
 size_t labeller_scratch_size(const rondo_kmeans_labeller *self, size_t capacity);

@@ -15,7 +15,7 @@ typedef struct transforming {
 
 /* Scratch is this, the kernel's spare, and then the block's rows as doubles. */
 typedef struct block_state {
-    double row_factors[PANEL_MAX_ROWS], found[PANEL_MAX_ROWS];
+    double row_factors[BLOCK_MAX_ROWS], found[BLOCK_MAX_ROWS];
 } block_state;
 
 static void store(const transforming *job, size_t first, double *found, size_t count) {
@@ -42,7 +42,7 @@ static rondo_status transform_split(rondo_task *task, const rondo_block *block) 
         self->kernel->read_row(&view, i, rows + i * dim);
 
     const row_view centers = {{self->model.centers, k, dim, RONDO_FLOAT64}};
-    const size_t run = size_clamp(RUN_BYTES / sizeof(double) / dim, 4, PANEL_MAX_ROWS);
+    const size_t run = size_clamp(RUN_BYTES / sizeof(double) / dim, 4, BLOCK_MAX_ROWS);
     for (size_t first = 0; first < k; first += run) {
         const size_t count = size_min(run, k - first);
         for (size_t i = 0; i < block->count; i++) {
@@ -62,7 +62,7 @@ rondo_status rondo_kmeans_transform(rondo_engine *engine, const rondo_kmeans_lab
     transforming state = {labeller, .type = type, .distances = distances};
     RONDO_TRY(labeller_over(labeller, engine, rows, &state.data, err));
     const size_t row_size = rows->dim * sizeof(double);
-    const size_t split_rows = size_clamp(BLOCK_BYTES / row_size, 4, PANEL_MAX_ROWS);
+    const size_t split_rows = size_clamp(BLOCK_BYTES / row_size, 4, BLOCK_MAX_ROWS);
     const rondo_job job = {
         .context = &state,
         .input = dataset_source(&state.data, split_rows),

@@ -17,16 +17,6 @@ typedef struct box_walk {
     uint32_t *keeps; /* the same: a bit for each child in which a listed center can win */
 } box_walk;
 
-KERNEL_INLINE v_float squared_gap(size_t dim, const float *points, size_t stride,
-                                  const float *center) {
-    v_float sum = {0};
-    for (size_t j = 0; j < dim; j++) {
-        const v_float gap = v_load(points + j * stride) - center[j];
-        sum = j ? v_fma(gap, gap, sum) : gap * gap;
-    }
-    return sum;
-}
-
 /* Let b be the center nearest to a box's middle m, and h its half widths. For any point p inside,
  *
  *     |p - c|^2 - |p - b|^2 >= |m - c|^2 - |m - b|^2 - 2 sum h_j |c_j - b_j|,
@@ -134,7 +124,9 @@ static void relabel_leaf(const box_walk *walk, size_t leaf, const int32_t *winne
         *move++ = (row_move){first + order[i], labels[i], winners[i]};
     }
     walk->work->move_count = (size_t)(move - walk->work->moves);
-    memcpy(labels, winners, LEAF_ROWS * sizeof *labels);
+    UNROLLED for (size_t at = 0; at < LEAF_ROWS; at += LANES) {
+        v_store(labels + at, v_load(winners + at));
+    }
 }
 
 static void settle_leaf(const box_walk *walk, size_t leaf, float slack, center_list list) {
@@ -172,8 +164,8 @@ KERNEL_INLINE uint32_t open_children(const box_walk *walk, size_t level, size_t 
     for (size_t at = 0; at < FANOUT; at += LANES) {
         const v_int owner = (v_int)v_load(sole + at);
         open |= v_mask((owner != (v_int)v_load(owners + at)) | (owner == NO_CENTER)) << at;
+        v_store(owners + at, (v_float)owner);
     }
-    memcpy(owners, sole, FANOUT * sizeof *owners);
     return open & ((1u << children) - 1);
 }
 
@@ -193,8 +185,8 @@ static void settle_leaves(const box_walk *walk, size_t family, const float *boxe
                         child_list(list, walk->keeps, child, walk->lists));
         } else {
             int32_t winners[LEAF_ROWS];
-            for (size_t i = 0; i < LEAF_ROWS; i++)
-                winners[i] = sole[child];
+            for (size_t at = 0; at < LEAF_ROWS; at += LANES)
+                v_store(winners + at, (v_float)v_spread(sole + child));
             relabel_leaf(walk, leaf, winners);
         }
     }

@@ -103,8 +103,7 @@ static void finish_family(float *family, size_t dim) {
             farthest += v_max(low * low, high * high);
         }
         v_store(family + family_radius(dim) + at, v_root_above(squared_radius));
-        for (size_t lane = 0; lane < LANES; lane++)
-            family[family_slack(dim) + at + lane] = row_slack(farthest[lane]);
+        v_store(family + family_slack(dim) + at, row_slack(farthest));
     }
 }
 

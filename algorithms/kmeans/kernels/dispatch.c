@@ -7,23 +7,19 @@ extern const kernel_ops kernel_avx512_vnni, kernel_avx_vnni, kernel_avx2, kernel
     kernel_portable;
 
 #if defined(__x86_64__)
-#include <cpuid.h>
+#include <sys/platform/x86.h>
 
 static bool has_avx2(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-           __builtin_cpu_supports("bmi");
+    return CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(FMA) && CPU_FEATURE_ACTIVE(BMI1);
 }
 
 static bool has_avx_vnni(void) {
-    unsigned features, unused;
-    return has_avx2() && __get_cpuid_count(7, 1, &features, &unused, &unused, &unused) &&
-           (features & bit_AVXVNNI);
+    return has_avx2() && CPU_FEATURE_ACTIVE(AVX_VNNI);
 }
 
 static bool has_avx512_vnni(void) {
-    return has_avx2() && __builtin_cpu_supports("avx512vnni") &&
-           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-           __builtin_cpu_supports("avx512vl");
+    return has_avx2() && CPU_FEATURE_ACTIVE(AVX512_VNNI) && CPU_FEATURE_ACTIVE(AVX512BW) &&
+           CPU_FEATURE_ACTIVE(AVX512DQ) && CPU_FEATURE_ACTIVE(AVX512VL);
 }
 #elif defined(__aarch64__)
 #include <sys/auxv.h>

@@ -29,21 +29,21 @@ static double distance(const double *a, const double *b, size_t dim) {
 }
 
 KERNEL_INLINE void measure_pairs_as(row_form form, const row_reader *reader,
-                                    const center_set *centers, size_t first, row_pair *pairs,
-                                    size_t count) {
+                                    const center_set *centers, row_pair *pairs, size_t count) {
     const double *values = centers->values;
     const size_t stride = centers->stride, lead = rows_ahead(reader);
     for (size_t i = 0; i < count; i++) {
-        const char *ahead = stored_row(reader, first + pairs[size_min(i + lead, count - 1)].row);
+        const char *ahead = stored_row(reader, pairs[size_min(i + lead, count - 1)].row);
         __builtin_prefetch(ahead + reader->row_size - 1);
-        pairs[i].distance = distance_as(fetch_rows(reader, form, first + pairs[i].row, 1),
+        pairs[i].distance = distance_as(fetch_rows(reader, form, pairs[i].row, 1),
                                         values + pairs[i].center * stride, reader->dim, ahead);
     }
 }
 
-static void measure_pairs(const assignment *work, size_t first, row_pair *pairs, size_t count) {
-    const row_reader reader = reader_of(work->view, work->spare);
-    WITH_FORM(reader.form, measure_pairs_as, &reader, work->centers, first, pairs, count);
+static void measure_pairs(assignment *work, const row_reader *reader, row_pair *pairs,
+                          size_t count) {
+    WITH_FORM(reader->form, measure_pairs_as, reader, work->centers, pairs, count);
+    work->distances += count;
 }
 
 KERNEL_INLINE void distances_as(size_t dim, row_form form, const row_reader *reader, size_t first,

@@ -11,14 +11,17 @@
 #include "exact_sum.h"
 
 #include <stdint.h>
+#include <string.h>
 
 enum {
     QUAD = 4,              /* doubles that the exact loops take at once */
-    PANEL = 16,            /* centers that a filter takes at once */
-    STEP_BYTES = 4,        /* of a row or center per tile step: four 8-bit codes or one float */
-    BYTES_MAX_DIM = 65536, /* an int32 holds the dot product of this many codes */
-    PANEL_MAX_ROWS = 1024, /* in a block */
-    ACROSS_MAX_DIM = 128,
+    PANEL = 16,            /* rows that a filter takes at once, one to a lane */
+    STEP_BYTES = 4,        /* of a row or center per tile step: four bytes, two shorts or a float */
+    CODES_MAX_DIM = 65536, /* an int32 holds the dot product of this many codes */
+    BLOCK_MAX_ROWS = 1024,
+    LEADS_MAX_K = 80,
+    MARGINS_MAX_GROUPS = 4096,
+    GROUP_RUN = 64, /* margins that are searched at once */
     BOX_MAX_DIM = 24,
     BOX_MAX_ROWS = 65536, /* in a split */
     LEAF_ROWS = 32,
@@ -70,11 +73,15 @@ static inline void column_range_cover(column_range *range, column_range other) {
     range->finest = other.finest < range->finest ? other.finest : range->finest;
 }
 
+/** The longest row that has a 16-bit code, in units of that code. */
+#define SHORT_RADIUS 31700
+
 /** The filters work in float32 on (value - origin) * scale, where a typical row has length 1. */
 typedef struct working_frame {
     double *origin;       /**< Repeated rows_per_run times. */
     float *narrow_origin; /**< The same values, unless the view is wide. */
     double scale;         /**< A power of two. */
+    float short_scale;    /**< From there to 16-bit codes. */
 } working_frame;
 
 /* ---- Exact sums ---- */
@@ -103,44 +110,47 @@ typedef struct row_move {
 
 /* ---- Centers ---- */
 
-/** What the 8-bit bound needs of each center in a panel. */
-typedef struct panel_terms {
-    _Alignas(CACHE_LINE) float length[PANEL];
-    float unit[PANEL], angle[PANEL];
-    float scale[PANEL]; /**< length * unit */
-    float low_square[PANEL], high_square[PANEL];
-    float padding[PANEL]; /**< 0, or infinity for an unused slot. */
-    float longest, widest_angle;
-} panel_terms;
-
-/** How a panel filter estimates distances. The first two are quick, and pass the rows that they
- * leave with too many candidates on to the third. */
+/** How a panel filter estimates distances. The first two are quick, and pass a panel on to the
+ * third if they leave it too many candidates. */
 typedef enum precision {
-    BY_BYTES, /**< Dot products of 8-bit codes. */
-    BY_DOTS,  /**< Dot products in float32. */
-    BY_GAPS   /**< Squared differences in float32, which do not cancel far from the origin. */
+    BY_BYTES,  /**< Dot products of 8-bit codes, each vector with a scale of its own. */
+    BY_SHORTS, /**< Dot products of 16-bit codes, all on one scale. */
+    BY_GAPS    /**< Squared differences in float32, which do not cancel far from the origin. */
 } precision;
 
-/** One round's centers. Near ones share a panel, and a group of panels shares a row's bound. */
+/** What the quick filters need of a center besides its code. */
+typedef union center_terms {
+    struct {
+        float length, unit, angle, low_square, high_square;
+    } bytes;
+    struct {
+        int32_t half_square;
+        bool drawn_in; /**< It was too far out, so its code gives no upper bound. */
+    } shorts;
+} center_terms;
+
+/** One round's centers. The filters know them by slot, and a group of slots shares a margin. */
 typedef struct center_set {
     size_t k, dim, stride;
-    double *values; /**< k x stride, padded with zeros to whole quads. */
+    double *values; /**< k x stride by center, padded with zeros to whole quads. */
 
     precision first_filter;
-    size_t panels, group_panels, groups;
-    int32_t *center_at;         /**< Per slot, PANEL to a panel; NO_CENTER if unused. */
-    int32_t *group_of;          /**< Per center. */
-    float *drift, *panel_drift; /**< At least how far each moved since the last round. */
+    unsigned group_bits; /**< A slot's group is its number without this many low bits. */
+    size_t groups;
+    int32_t *center_at, *slot_of;
+    float *drift;          /**< Per slot: at least how far it moved since the last round. */
+    uint16_t *group_drift; /**< The same as a margin, in whole runs of groups. */
+    uint16_t *is_group;    /**< All bits set, but for the padding of the last run. */
 
-    float *floats;  /**< Per panel dim x PANEL; for boxes, k x dim. */
-    uint8_t *codes; /**< panel_bytes per panel; NULL without the 8-bit filter. */
-    size_t panel_bytes;
-    panel_terms *terms; /**< NULL for boxes. */
+    float *floats;  /**< k x dim. */
+    uint8_t *codes; /**< code_bytes per slot; NULL if the first filter is BY_GAPS. */
+    size_t code_bytes;
+    center_terms *terms;
 } center_set;
 
 /* ---- Panel filters ---- */
 
-/** What the 8-bit bound needs of a row, packed: at 32 columns every byte counts. */
+/** What the 8-bit bound needs of a row, packed. */
 typedef struct row_terms {
     float length;
     uint32_t unit_and_angle;
@@ -150,22 +160,43 @@ static inline size_t code_size(size_t dim) {
     return size_round_up(dim, STEP_BYTES);
 }
 
-/** A run of rows and the bounds that they keep between rounds. Pointers are to its first row. */
-typedef struct panel_block {
+/** Up to BLOCK_MAX_ROWS rows in their own order. Pointers are to the first row, and all but the
+ * labels may be NULL. */
+typedef struct row_block {
     size_t first, count;
-    size_t capacity;      /**< A multiple of 64, at most PANEL_MAX_ROWS. */
-    const uint8_t *codes; /**< NULL without the 8-bit filter. */
-    const row_terms *terms;
-    const int32_t *labels; /**< All NO_CENTER before the first round. */
-    const int32_t *barred; /**< A center that each row may not take; NULL for none. */
-    float *upper;          /**< On the distance to the row's center. */
-    uint16_t *lower;       /**< groups x capacity, on the distance to the others; 0 says nothing. */
-    uint8_t *wants_gaps;   /**< The quick filter left this row too many candidates. */
-} panel_block;
+    int32_t *labels;
+    bool fresh;            /**< The labels and leads say nothing yet. */
+    const int32_t *barred; /**< A center that each row may not take. */
+    float *leads;          /**< At least how much nearer a row's center is than the next. */
+    float *reach;          /**< Out: at least the distance to the row's center. */
+} row_block;
+
+/** A margin counts these units of the working frame. */
+#define MARGIN_UNIT 0x1p-13f
+
+/** The least margin that covers a length, or the largest there is. */
+static inline uint16_t margin_above(float length) {
+    const float units = length * (1 / MARGIN_UNIT);
+    return units < UINT16_MAX - 1 ? (uint16_t)((int32_t)units + (units > 0)) : UINT16_MAX;
+}
+
+static inline size_t margins_per_panel(const center_set *centers) {
+    return size_round_up(centers->groups, GROUP_RUN);
+}
+
+/** Up to BLOCK_MAX_ROWS rows in sorted order, and what they keep between rounds. */
+typedef struct sorted_block {
+    size_t section, count;
+    const uint16_t *order; /**< The row at each place, counted from `section`. */
+    int32_t *slots;        /**< Per place: its label's slot, or NO_CENTER in the first round. */
+    float *reach;          /**< Per place. */
+    uint16_t *margins;     /**< Per panel and group. */
+    uint16_t *pending;     /**< Per panel: what the reach may have grown by since its last visit. */
+} sorted_block;
 
 /** A row, a center, and the reference distance between them. */
 typedef struct row_pair {
-    uint32_t row, center; /**< The row counts from the block's first. */
+    uint32_t row, center;
     double distance;
 } row_pair;
 
@@ -208,6 +239,12 @@ typedef struct box_labels {
     int32_t *owners; /**< Per node, as the families lie: the label of all its rows, or NO_CENTER. */
 } box_labels;
 
+/** For a tree of up to `rows`, in whole leaves. */
+static inline void box_labels_clear(const box_labels *labels, size_t rows) {
+    memset(labels->sorted, NO_CENTER, rows * sizeof *labels->sorted);
+    memset(labels->owners, NO_CENTER, box_families(rows) * FANOUT * sizeof *labels->owners);
+}
+
 /* ---- The table ---- */
 
 /** What every assignment works with, and what it leaves. */
@@ -215,14 +252,19 @@ typedef struct assignment {
     const row_view *view;
     const working_frame *frame;
     const center_set *centers;
+    const uint8_t *codes; /**< BY_BYTES: those of all rows of the view, if it has any. */
+    const row_terms *terms;
     void *spare, *scratch;
-    row_move *moves; /**< Out: room for one per row. */
+    row_move *moves; /**< Out: room for one per row. May be NULL for a fresh block, if slots are
+                        centers. */
     size_t move_count;
+    bool wild;                   /**< Out: no filter could bound some row. */
     size_t estimates, distances; /**< Out: row-center pairs that were filtered, and settled. */
 } assignment;
 
 typedef struct kernel_ops {
     const char *name;
+    bool quick_shorts; /**< 16-bit products take less time than those of floats. */
 
     /** Widen `ranges` to cover some rows. Returns false if a value is not finite. */
     bool (*survey)(const row_view *view, size_t first, size_t count, column_range *ranges,
@@ -245,22 +287,22 @@ typedef struct kernel_ops {
     void (*total_errors)(const double *errors, const int32_t *labels, size_t count, size_t k,
                          cluster_total *totals);
 
-    size_t (*panel_bytes)(size_t dim);
-    /** Prepare the filters' copies of one panel of `values`. */
-    void (*pack_panel)(const working_frame *frame, const center_set *centers, size_t panel,
-                       void *spare);
+    /** Bytes of a center's code. */
+    size_t (*code_bytes)(precision by, size_t dim);
+    /** Prepare the filters' copies of the center in a slot. */
+    void (*pack_center)(const working_frame *frame, const center_set *centers, size_t slot,
+                        void *spare);
     void (*encode_rows)(const row_view *view, const working_frame *frame, size_t first,
                         size_t count, uint8_t *codes, row_terms *terms, void *spare);
-    size_t (*panel_scratch)(size_t capacity, size_t dim, size_t panels);
-    void (*assign_panels)(assignment *work, const panel_block *block);
-    /** For at most PANEL centers, list the pairs whose distance is below `nearest[row]`, and
-     * return their number. The block needs no labels or bounds. */
-    size_t (*find_nearer)(assignment *work, const panel_block *block, const double *nearest,
+    size_t (*panel_scratch)(size_t dim, size_t k);
+    /** Bring the labels up to date. With leads, slots must be centers, LEADS_MAX_K at most. */
+    void (*assign_rows)(assignment *work, const row_block *block);
+    /** Leave the moves that bring the labels up to date. */
+    void (*assign_sorted)(assignment *work, const sorted_block *block);
+    /** List the pairs whose distance is below `nearest[row]`, and return their number. Rows count
+     * from `first` in both, and a row's centers come in order. */
+    size_t (*find_nearer)(assignment *work, size_t first, size_t count, const double *nearest,
                           row_pair *pairs);
-    /** Label the view's first rows in one pass BY_DOTS, for up to ACROSS_MAX_DIM columns. Lists the
-     * rows whose label is not proven, and returns their number. Both have PANEL_MAX_ROWS. */
-    size_t (*label_across)(const assignment *work, size_t count, int32_t *labels,
-                           uint16_t *doubtful);
 
     size_t (*box_scratch)(size_t rows, size_t dim, size_t k);
     void (*build_boxes)(const row_view *view, const working_frame *frame, const cell_grid *cells,

@@ -12,20 +12,24 @@
 #include "sums.inc"
 #include "errors.inc"
 #include "working.inc"
-#include "codes.inc"
+#include "bytes.inc"
+#include "shorts.inc"
+#include "packing.inc"
+#include "panel.inc"
 #include "tiles.inc"
-#include "intervals.inc"
-#include "bounds.inc"
-#include "sieve.inc"
-#include "panels.inc"
+#include "estimates.inc"
+#include "duels.inc"
+#include "contests.inc"
+#include "leads.inc"
+#include "margins.inc"
 #include "nearer.inc"
-#include "across.inc"
 #include "box_build.inc"
 #include "box_assign.inc"
 // clang-format on
 
 const kernel_ops KERNEL = {
     .name = KERNEL_NAME,
+    .quick_shorts = QUICK_SHORTS,
     .survey = survey,
     .read_row = read_row,
     .distance = distance,
@@ -33,13 +37,13 @@ const kernel_ops KERNEL = {
     .move_rows = move_rows,
     .mean = mean,
     .total_errors = total_errors,
-    .panel_bytes = panel_bytes,
-    .pack_panel = pack_panel,
+    .code_bytes = code_bytes,
+    .pack_center = pack_center,
     .encode_rows = encode_rows,
     .panel_scratch = panel_scratch,
-    .assign_panels = assign_panels,
+    .assign_rows = assign_rows,
+    .assign_sorted = assign_sorted,
     .find_nearer = find_nearer,
-    .label_across = label_across,
     .box_scratch = box_scratch,
     .build_boxes = build_boxes,
     .assign_boxes = assign_boxes,

@@ -1,47 +1,47 @@
-/* For seeding: which centers of one panel would be nearer to a row than the nearest so far. */
+/* For seeding: which of a few centers would be nearer to a row than the nearest so far. */
 
-KERNEL_INLINE size_t sift_nearer(precision by, sieve *state, row_pair *pairs) {
-    const center_set *centers = state->work->centers;
-    const panel_terms terms = centers->terms[0];
-    const size_t passed = pass_floor(by, state, state->block->count, &terms);
+KERNEL_INLINE size_t list_nearer(precision by, panel *self, const double *nearest,
+                                 row_pair *pairs) {
+    const center_set *centers = self->work->centers;
+    try_slots(by, self, centers->k);
+    float squares[PANEL] = {0};
+    for (size_t lane = 0; lane < self->count; lane++)
+        squares[lane] = (float)(nearest[lane] * self->frame.scale * self->frame.scale);
+    panel_ints limits;
+    EACH_VECTOR(v) {
+        const v_float reach = v_sqrt(v_max(v_load(squares + v * LANES), (v_float){0}));
+        limits[v] = key_limit(by, yardstick_of(by, self, v), reach * (1 + 0x1p-22f) + TINY);
+    }
     size_t count = 0;
-    for (size_t i = 0; i < passed; i++) {
-        const size_t row = state->passed[i];
-        uint32_t open = 0;
-        UNROLLED for (size_t v = 0; v < PANEL_VECTORS; v++) {
-            const interval found = tile_interval(by, state->sums[row][v], &state->factors, row,
-                                                 &terms, v * LANES, centers->dim);
-            open |= v_mask(found.low < state->reach[row]) << (v * LANES);
-        }
+    for (size_t slot = 0; slot < centers->k; slot++) {
+        uint32_t open = lanes_below(self->keys[slot], limits) & seated_lanes(self);
         for (; open; open &= open - 1)
-            pairs[count++] = (row_pair){(uint32_t)row, (uint32_t)__builtin_ctz(open), 0};
+            pairs[count++] = (row_pair){self->rows[__builtin_ctz(open)], (uint32_t)slot};
     }
     return count;
 }
 
-static size_t find_nearer(assignment *work, const panel_block *block, const double *nearest,
+static size_t find_nearer(assignment *work, size_t first, size_t rows, const double *nearest,
                           row_pair *pairs) {
-    sieve *state = open_sieve(work, block);
-    const precision by = block->codes ? BY_BYTES : BY_GAPS;
-    const size_t rows = block->count;
-    const assignment local = *work;
-    for (size_t row = 0; row < rows; row++) {
-        state->list[row] = (uint16_t)row;
-        state->reach[row] = square_rounded_up(working_square(&local, nearest[row]));
+    static const uint16_t PLACES[2 * PANEL] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                                               11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+                                               22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    panel *self = open_panel(work);
+    list_all_slots(self);
+    size_t open = 0, count = 0;
+    for (size_t done = 0; done < rows; done += PANEL) {
+        const size_t left = rows - done;
+        seat_rows(self, first + done, PLACES, left, PLACES + PANEL, left - size_min(left, PANEL));
+        precision by = work->centers->first_filter;
+        while (!load_panel(by, self))
+            by = BY_GAPS;
+        open += WITH_PRECISION(by, list_nearer, self, nearest + done, pairs + open);
     }
-    for (size_t row = 0; by == BY_BYTES && row < rows; row++)
-        state->reach[row] =
-            has_code(block->terms[row].unit_and_angle) ? state->reach[row] : INFINITY;
-    prepare_rows(by, state, state->list, rows);
-    point_at_list(state, rows);
-    run_tiles(by, state->pointers, rows, work->centers, 0, true, state->sums);
-    const size_t open =
-        by == BY_BYTES ? sift_nearer(BY_BYTES, state, pairs) : sift_nearer(BY_GAPS, state, pairs);
-    measure_pairs(work, block->first, pairs, open);
-    size_t count = 0;
+    measure_pairs(work, &self->reader, pairs, open);
     for (size_t i = 0; i < open; i++) {
         pairs[count] = pairs[i];
-        count += pairs[i].distance < nearest[pairs[i].row];
+        pairs[count].row -= (uint32_t)first;
+        count += pairs[count].distance < nearest[pairs[count].row];
     }
     return count;
 }

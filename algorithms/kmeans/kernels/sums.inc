@@ -133,28 +133,25 @@ KERNEL_INLINE void move_rows_as(row_form form, const row_reader *reader, const s
     }
 }
 
-/* Rows of one quad and two limbs, where the loop above would cost more than its work. A batch is
- * gathered first, so that its cache misses overlap. */
+/* Rows of one quad and two limbs, where the loop above would cost more than its work. */
 KERNEL_INLINE void move_short_rows(size_t dim, row_form form, const row_reader *reader,
                                    const double *rounders, const row_move *moves, size_t count,
                                    int64_t *sums) {
-    enum { BATCH = 64, LIMBS = 2, WIDTH = (LIMBS + 1) * QUAD };
-    quad values[BATCH];
-    for (; count; moves += size_min(BATCH, count), count -= size_min(BATCH, count)) {
-        for (size_t i = 0; i < size_min(BATCH, count); i++)
-            values[i] = quad_up_to(fetch_rows(reader, form, moves[i].row, 1), 0, dim);
-        for (size_t i = 0; i < size_min(BATCH, count); i++) {
-            const row_move move = moves[i];
-            if (move.to != NO_CENTER) {
-                int64_t *to = sums + (size_t)move.to * WIDTH;
-                to[0]++;
-                move_quad(values[i], rounders, 0, LIMBS, (passage){.to = to, .ends = JOINS});
-            }
-            if (move.from != NO_CENTER) {
-                int64_t *from = sums + (size_t)move.from * WIDTH;
-                from[0]--;
-                move_quad(values[i], rounders, 0, LIMBS, (passage){.from = from, .ends = LEAVES});
-            }
+    enum { LEAD = 48, LIMBS = 2, WIDTH = (LIMBS + 1) * QUAD };
+    const row_reader local = *reader;
+    for (size_t i = 0; i < count; i++) {
+        const row_move move = moves[i];
+        __builtin_prefetch(stored_row(&local, moves[size_min(i + LEAD, count - 1)].row));
+        const quad value = quad_up_to(fetch_rows(&local, form, move.row, 1), 0, dim);
+        if (move.to != NO_CENTER) {
+            int64_t *to = sums + (size_t)move.to * WIDTH;
+            to[0]++;
+            move_quad(value, rounders, 0, LIMBS, (passage){.to = to, .ends = JOINS});
+        }
+        if (move.from != NO_CENTER) {
+            int64_t *from = sums + (size_t)move.from * WIDTH;
+            from[0]--;
+            move_quad(value, rounders, 0, LIMBS, (passage){.from = from, .ends = LEAVES});
         }
     }
 }

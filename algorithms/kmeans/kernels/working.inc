@@ -39,8 +39,36 @@ KERNEL_INLINE void to_working(const working_frame *frame, row_ref row, size_t co
     }
 }
 
+KERNEL_INLINE v_float v_clamp(v_float value) {
+    return v_max(v_min(value, v_splat(CLAMP)), v_splat(-CLAMP));
+}
+
+/* A vector of a row's coordinates from column j on, not clamped. `form` is the row's. */
+KERNEL_INLINE v_float v_working_at(row_form form, const working_frame *frame, row_ref row,
+                                   size_t j) {
+    row.form = form;
+    if (form == FLOATS)
+        return (v_load((const float *)row.values + j) - v_load(frame->narrow_origin + j)) *
+               (float)frame->scale;
+    quad moved[LANES / QUAD];
+    UNROLLED for (size_t q = 0; q < LANES / QUAD; q++) {
+        moved[q] =
+            (quad_at(row, j + q * QUAD) - quad_load(frame->origin + j + q * QUAD)) * frame->scale;
+    }
+    return v_from_quads(moved);
+}
+
 KERNEL_INLINE size_t working_stride(size_t dim) {
     return size_round_up(dim, LANES);
+}
+
+KERNEL_INLINE void vectors_to_working(row_form form, const working_frame *frame, row_ref row,
+                                      size_t dim, float *out) {
+    const working_frame local = *frame;
+    for (size_t done = 0; done < dim; done += LANES) {
+        const size_t j = size_min(done, dim - LANES); /* the last vector may overlap */
+        v_store(out + j, v_clamp(v_working_at(form, &local, row, j)));
+    }
 }
 
 /* One row or center, padded with zeros to whole vectors. */
@@ -48,16 +76,10 @@ KERNEL_INLINE void to_padded_working(const working_frame *frame, row_ref row, si
                                      float *out) {
     if (dim % LANES)
         v_store(out + working_stride(dim) - LANES, (v_float){0});
-    if (row.form != FLOATS || dim < LANES) {
+    if (dim < LANES)
         to_working(frame, row, dim, out);
-        return;
-    }
-    for (size_t done = 0; done < dim; done += LANES) {
-        const size_t j = size_min(done, dim - LANES); /* the last vector may overlap */
-        const v_float gap =
-            v_load((const float *)row.values + j) - v_load(frame->narrow_origin + j);
-        v_store(out + j, v_max(v_min(gap * (float)frame->scale, v_splat(CLAMP)), v_splat(-CLAMP)));
-    }
+    else
+        WITH_FORM(row.form, vectors_to_working, frame, row, dim, out);
 }
 
 KERNEL_INLINE float squared_length(const float *padded, size_t dim) {
@@ -67,28 +89,35 @@ KERNEL_INLINE float squared_length(const float *padded, size_t dim) {
     return v_total(squares);
 }
 
+/* From a vector of points, whose columns lie `stride` apart. */
+KERNEL_INLINE v_float squared_gap(size_t dim, const float *points, size_t stride,
+                                  const float *center) {
+    v_float sum = {0};
+    for (size_t j = 0; j < dim; j++) {
+        const v_float gap = v_load(points + j * stride) - center[j];
+        sum = j ? v_fma(gap, gap, sum) : gap * gap;
+    }
+    return sum;
+}
+
 /* Let F be the float32 sum of squared differences between a row x and a center c, and D their true
  * distance. Entering the frame moves them by at most 2^-23 (|x| + |c|) <= 2^-22 |x| + 2^-23 D, and
  * the sum is off by at most (dim + 2) 2^-24 of itself. So, with a = row_slack and r = float_slack,
  *
  *     |D^2 - F| <= r F + 2 a sqrt(F) + a^2,
  *
- * with room to spare for rounding in the bound itself and in the reference distance. */
+ * and D is within r sqrt(F) + a of sqrt(F), with room to spare for rounding in the bounds
+ * themselves and in the reference distance. */
 KERNEL_INLINE float float_slack(size_t dim) {
     return (float)(dim + 16) * 0x1p-23f;
 }
 
-KERNEL_INLINE float row_slack(float squared_length) {
-    return squared_length < WILD_SQUARED ? 0x1.4p-22f * sqrtf(squared_length) + TINY : 0x1p60f;
+KERNEL_INLINE v_float row_slack(v_float squared_length) {
+    return v_select(squared_length < WILD_SQUARED, 0x1.4p-22f * v_root_above(squared_length) + TINY,
+                    v_splat(0x1p60f));
 }
 
 KERNEL_INLINE v_float float_error(v_float estimate, v_float slack, size_t dim) {
     const v_float absolute = slack * v_fma(v_root_above(estimate), v_splat(2), slack);
     return v_fma(estimate, v_splat(float_slack(dim)), absolute);
-}
-
-/* With S = |x|^2 + |c|^2, the float32 value of S - 2 x.c is off by at most dim 2^-24 S for the dot
- * product, as much again for the squares, and 2^-20 S for entering the frame and the last sums. */
-KERNEL_INLINE float dot_slack(float square, size_t dim) {
-    return square * ((float)(dim + 16) * 0x1p-23f) + TINY * TINY;
 }

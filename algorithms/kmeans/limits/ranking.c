@@ -16,8 +16,7 @@ rondo_status ranking_allocate(transport *self, arena *memory, rondo_error *err) 
     RONDO_TRY(arena_check(memory, "the size limits", err));
     for (size_t slot = 0; slot < self->k; slot += PANEL)
         RONDO_TRY(center_set_init(&self->panels[slot / PANEL], data,
-                                  data->codes ? FILTER_BYTES : FILTER_FLOATS,
-                                  size_min(PANEL, self->k - slot), 1, memory, err));
+                                  size_min(PANEL, self->k - slot), memory, err));
     return RONDO_OK;
 }
 
@@ -38,7 +37,7 @@ void ranking_prepare(const transport *self) {
                self->centers + (size_t)self->by_price[slot] * data->dim,
                data->dim * sizeof(double));
     for (size_t slot = 0; slot < self->k; slot += PANEL)
-        data->kernel->pack_panel(&data->frame, &self->panels[slot / PANEL], 0, self->scratch);
+        center_set_pack(&self->panels[slot / PANEL], data, self->scratch);
 }
 
 static size_t pairs_offset(const transport *self) {
@@ -51,8 +50,7 @@ static size_t filter_offset(const transport *self) {
 
 size_t ranking_scratch_size(const transport *self) {
     const dataset *data = self->data;
-    return filter_offset(self) +
-           data->kernel->panel_scratch(dataset_block_rows(data), data->dim, 1);
+    return filter_offset(self) + data->kernel->panel_scratch(data->dim, PANEL);
 }
 
 ranking ranking_start(size_t row, double ceiling) {
@@ -85,17 +83,13 @@ static double distance_to_beat(const ranking *ranks, double weight, double price
 static void fill_by_filter(const transport *self, const rondo_block *block, ranking *rankings,
                            size_t count, char *scratch) {
     const dataset *data = self->data;
-    const panel_block rows =
-        self->rows == data->rows
-            ? dataset_panel_block(data, block)
-            : (panel_block){block->first, block->count, .capacity = dataset_block_rows(data)};
     row_pair *pairs = (row_pair *)(scratch + pairs_offset(self));
-    assignment work = {.view = &self->view,
-                       .frame = &data->frame,
-                       .spare = scratch,
-                       .scratch = scratch + filter_offset(self)};
-    double to_beat[PANEL_MAX_ROWS] = {0};
-    ranking *ranking_of[PANEL_MAX_ROWS];
+    assignment work = dataset_assignment(data, NULL, scratch, scratch + filter_offset(self));
+    work.view = &self->view;
+    if (self->rows != data->rows) /* the codes are of other rows */
+        work.codes = NULL;
+    double to_beat[BLOCK_MAX_ROWS] = {0};
+    ranking *ranking_of[BLOCK_MAX_ROWS];
     for (size_t i = 0; i < count; i++)
         ranking_of[rankings[i].row - block->first] = &rankings[i];
     for (size_t slot = 0; slot < self->k; slot += PANEL) {
@@ -104,7 +98,8 @@ static void fill_by_filter(const transport *self, const rondo_block *block, rank
             to_beat[ranks->row - block->first] = distance_to_beat(
                 ranks, transport_weight(self, ranks->row), self->prices[centers[0]]);
         work.centers = &self->panels[slot / PANEL];
-        const size_t found = data->kernel->find_nearer(&work, &rows, to_beat, pairs);
+        const size_t found =
+            data->kernel->find_nearer(&work, block->first, block->count, to_beat, pairs);
         for (const row_pair *pair = pairs; pair < pairs + found; pair++) {
             const double cost = transport_weight(self, block->first + pair->row) * pair->distance;
             const int32_t center = centers[pair->center];

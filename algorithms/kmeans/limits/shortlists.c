@@ -92,7 +92,7 @@ static rondo_status label_split(rondo_task *task, const rondo_block *block) {
     const transport *self = job->problem;
     ranking *rankings = task->scratch;
     void *scratch = (char *)task->scratch + rankings_size(self);
-    double distances[PANEL_MAX_ROWS];
+    double distances[BLOCK_MAX_ROWS];
     self->data->kernel->distances(&self->view, block->first, block->count,
                                   self->labels + block->first, self->centers, self->data->dim,
                                   distances, scratch);

@@ -4,39 +4,53 @@
 
 #include "center_set.h"
 
+/** What is kept between rounds. */
+typedef enum bound_kind {
+    NO_BOUNDS,
+    BOX_OWNERS,
+    ROW_LEADS,    /**< Few centers: a row is tried against all of them or none. */
+    PANEL_MARGINS /**< Many: a panel of sorted rows is tried against some. */
+} bound_kind;
+
 typedef struct assigner {
     const dataset *data;
     center_set centers;
     size_t split_rows, scratch_size;
-    filter_kind filter;
+    bound_kind bounds;
     int32_t *labels;
     const int32_t *barred;
+    bool fresh;  /**< The rows have no labels yet. */
+    bool packed; /**< The filters' copies of the centers have been made once. */
 
-    bool fresh;       /**< The rows have no labels yet. The caller clears it after a round. */
-    bool retry_quick; /**< Give the quick filter another chance at the rows that left it. */
-
-    float *upper; /**< Panels. */
-    uint16_t *lower;
-    uint8_t *wants_gaps;
-    box_labels boxes; /**< Boxes. */
+    box_labels boxes;
+    float *leads;
+    sorted_block kept; /**< The margins and the rest, for all rows. */
+    bool seated;       /**< Those have been started. */
 } assigner;
 
-/** Rows in a split, and bounds that a row may keep, under the panel filters. */
-size_t assigner_block_rows(const dataset *data, size_t k, bool paging);
+/** How a run uses its assigner. */
+typedef struct assigner_use {
+    bool once;             /**< There is one round, so nothing is worth keeping. */
+    const int32_t *barred; /**< For that round, a center that each row may not take. */
+} assigner_use;
+
+/** Margins that a panel may keep. */
 size_t assigner_most_groups(const dataset *data);
 
-/** @param start k x dim; it only decides which centers share a panel.
- *  @param labels The caller's, one per row.
- *  @param barred A center that each row may not take; NULL for none. */
+/** @param start k x dim; it only decides which centers share a group.
+ *  @param labels The caller's, one per row. */
 RONDO_NODISCARD rondo_status assigner_init(assigner *self, const dataset *data, size_t k,
-                                           const double *start, int32_t *labels,
-                                           const int32_t *barred, arena *memory, rondo_error *err);
+                                           const double *start, int32_t *labels, assigner_use use,
+                                           arena *memory, rondo_error *err);
 
-/** A setup task: take one panel's centers from a center file, note their drift, and pack them. */
-void assigner_load_panel(const assigner *self, const void *center_file, size_t panel,
-                         void *scratch);
+/** Setup tasks: they take the centers from a center file, note their drift and pack them, and they
+ * sort the rows when that is due. */
+size_t assigner_setup_parts(const assigner *self);
+void assigner_set_up(const assigner *self, const void *center_file, size_t part, void *scratch);
 
 /** A map task: bring a split's labels up to date, and return the moves that did so. */
 assignment assigner_assign(const assigner *self, const rondo_block *block, void *scratch);
+
+void assigner_end_round(assigner *self);
 
 #endif

@@ -3,39 +3,43 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void index_slots(center_set *centers) {
-    for (size_t slot = 0; slot < centers->k; slot++)
-        centers->group_of[centers->center_at[slot]] =
-            (int32_t)(slot / PANEL / centers->group_panels);
-}
-
-rondo_status center_set_init(center_set *centers, const dataset *data, filter_kind filter, size_t k,
-                             size_t most_groups, arena *memory, rondo_error *err) {
-    const size_t dim = data->dim, panels = size_ceil_div(k, PANEL);
-    *centers =
-        (center_set){.k = k, .dim = dim, .stride = size_round_up(dim, QUAD), .panels = panels};
-    centers->first_filter = filter == FILTER_BYTES  ? BY_BYTES
-                            : filter == FILTER_DOTS ? BY_DOTS
-                                                    : BY_GAPS;
-    centers->group_panels = size_ceil_div(panels, most_groups);
-    centers->groups = size_ceil_div(panels, centers->group_panels);
+rondo_status center_set_init(center_set *centers, const dataset *data, size_t k, arena *memory,
+                             rondo_error *err) {
+    const size_t dim = data->dim;
+    const precision first = data->filter == FILTER_BYTES    ? BY_BYTES
+                            : data->filter == FILTER_SHORTS ? BY_SHORTS
+                                                            : BY_GAPS;
+    *centers = (center_set){.k = k,
+                            .dim = dim,
+                            .stride = size_round_up(dim, QUAD),
+                            .first_filter = first,
+                            .code_bytes = data->kernel->code_bytes(first, dim)};
     centers->values = arena_alloc(memory, k * centers->stride, sizeof(double));
-    centers->center_at = arena_alloc(memory, panels * PANEL, sizeof(int32_t));
-    centers->group_of = arena_alloc(memory, k, sizeof(int32_t));
+    centers->center_at = centers->slot_of = arena_alloc(memory, k, sizeof(int32_t));
     centers->drift = arena_alloc(memory, k, sizeof(float));
-    centers->panel_drift = arena_alloc(memory, panels, sizeof(float));
-    centers->floats = arena_alloc(memory, panels * PANEL * dim, sizeof(float));
-    if (filter != FILTER_BOXES)
-        centers->terms = arena_alloc(memory, panels, sizeof *centers->terms);
-    if (filter == FILTER_BYTES) {
-        centers->panel_bytes = data->kernel->panel_bytes(dim);
-        centers->codes = arena_alloc(memory, panels, centers->panel_bytes);
+    centers->floats = arena_alloc(memory, k * dim, sizeof(float));
+    if (first != BY_GAPS) {
+        centers->codes = arena_alloc(memory, k, centers->code_bytes);
+        centers->terms = arena_alloc(memory, k, sizeof *centers->terms);
     }
     RONDO_TRY(arena_check(memory, "the centers", err));
-    for (size_t slot = 0; slot < panels * PANEL; slot++)
-        centers->center_at[slot] = slot < k ? (int32_t)slot : NO_CENTER;
-    index_slots(centers);
+    for (size_t slot = 0; slot < k; slot++)
+        centers->center_at[slot] = (int32_t)slot;
     return RONDO_OK;
+}
+
+void center_set_pack(const center_set *centers, const dataset *data, void *spare) {
+    for (size_t slot = 0; slot < centers->k; slot++)
+        data->kernel->pack_center(&data->frame, centers, slot, spare);
+}
+
+void center_set_note_drift(const center_set *centers, size_t slot, float drift) {
+    centers->drift[slot] = drift;
+    if (!centers->groups)
+        return;
+    uint16_t *most = &centers->group_drift[slot >> centers->group_bits];
+    const bool first = slot % ((size_t)1 << centers->group_bits) == 0;
+    *most = first || margin_above(drift) > *most ? margin_above(drift) : *most;
 }
 
 typedef struct seat {
@@ -76,13 +80,13 @@ static const double *average(const seat *seats, size_t count, size_t dim, double
     return mean;
 }
 
-/* A few steps of 2-means with halves of fixed sizes, which fill whole groups and then panels. */
+/* A few steps of 2-means with halves of fixed sizes, which fill whole groups. */
 // NOLINTNEXTLINE(misc-no-recursion): each level halves the count
 static void bisect(const bisector *tool, seat *seats, size_t count) {
     enum { STEPS = 3 };
-    if (count <= PANEL)
+    const size_t unit = tool->group_size, dim = tool->dim;
+    if (count <= unit)
         return;
-    const size_t unit = count > tool->group_size ? tool->group_size : PANEL, dim = tool->dim;
     const size_t half = size_ceil_div(count, unit) / 2 * unit;
     const double *first = farthest(tool, seats, count, seats[0].values);
     const double *second = farthest(tool, seats, count, first);
@@ -100,21 +104,37 @@ static void bisect(const bisector *tool, seat *seats, size_t count) {
     bisect(tool, seats + half, count - half);
 }
 
-rondo_status center_set_arrange(center_set *centers, const dataset *data, const double *values,
-                                size_t stride, rondo_error *err) {
+/* Seat near centers in the same group, so that a panel has few groups to fear. */
+static rondo_status arrange(center_set *centers, const dataset *data, const double *values,
+                            rondo_error *err) {
     arena memory = {0};
     seat *seats = arena_alloc(&memory, centers->k, sizeof *seats);
-    const bisector tool = {data->kernel, data->dim, centers->group_panels * PANEL,
+    const bisector tool = {data->kernel, data->dim, (size_t)1 << centers->group_bits,
                            arena_alloc(&memory, 2 * data->dim, sizeof(double))};
     const rondo_status status = arena_check(&memory, "arranging the centers", err);
     if (status == RONDO_OK) {
         for (size_t center = 0; center < centers->k; center++)
-            seats[center] = (seat){0, values + center * stride, (int32_t)center};
+            seats[center] = (seat){0, values + center * data->dim, (int32_t)center};
         bisect(&tool, seats, centers->k);
-        for (size_t slot = 0; slot < centers->k; slot++)
+        for (size_t slot = 0; slot < centers->k; slot++) {
             centers->center_at[slot] = seats[slot].center;
-        index_slots(centers);
+            centers->slot_of[seats[slot].center] = (int32_t)slot;
+        }
     }
     arena_free(&memory);
     return status;
+}
+
+rondo_status center_set_group(center_set *centers, const dataset *data, size_t most_groups,
+                              const double *values, arena *memory, rondo_error *err) {
+    while ((centers->k - 1) >> centers->group_bits >= most_groups)
+        centers->group_bits++;
+    centers->groups = ((centers->k - 1) >> centers->group_bits) + 1;
+    centers->group_drift = arena_alloc(memory, margins_per_panel(centers), sizeof(uint16_t));
+    centers->is_group = arena_alloc(memory, margins_per_panel(centers), sizeof(uint16_t));
+    if (centers->group_bits)
+        centers->slot_of = arena_alloc(memory, centers->k, sizeof(int32_t));
+    RONDO_TRY(arena_check(memory, "the centers", err));
+    memset(centers->is_group, 0xff, centers->groups * sizeof *centers->is_group);
+    return centers->group_bits ? arrange(centers, data, values, err) : RONDO_OK;
 }

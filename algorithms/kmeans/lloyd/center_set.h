@@ -4,16 +4,21 @@
 
 #include "dataset.h"
 
-/** Room for k centers in at most `most_groups` groups, each in the slot of its own number. */
-RONDO_NODISCARD rondo_status center_set_init(center_set *centers, const dataset *data,
-                                             filter_kind filter, size_t k, size_t most_groups,
+/** Room for k centers, each in the slot of its own number, for the dataset's filter. */
+RONDO_NODISCARD rondo_status center_set_init(center_set *centers, const dataset *data, size_t k,
                                              arena *memory, rondo_error *err);
 
-/** Seat near centers in the same panel, so that a row has few panels to fear.
- * @param values k rows of `stride`. */
-RONDO_NODISCARD rondo_status center_set_arrange(center_set *centers, const dataset *data,
-                                                const double *values, size_t stride,
-                                                rondo_error *err);
+/** For margins: divide the slots into at most `most_groups`.
+ * @param values k x dim; near ones come to share a group. */
+RONDO_NODISCARD rondo_status center_set_group(center_set *centers, const dataset *data,
+                                              size_t most_groups, const double *values,
+                                              arena *memory, rondo_error *err);
+
+/** Prepare the filters' copies of all `values`. */
+void center_set_pack(const center_set *centers, const dataset *data, void *spare);
+
+/** The slots of a group must come in order. */
+void center_set_note_drift(const center_set *centers, size_t slot, float drift);
 
 static inline double *center_values(const center_set *centers, size_t center) {
     return centers->values + center * centers->stride;

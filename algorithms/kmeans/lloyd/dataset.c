@@ -139,24 +139,34 @@ static rondo_status keep_ranges(rondo_task *task, size_t reducer) {
     return RONDO_OK;
 }
 
-/* Boxes stop pruning as columns grow, while bounds pay more as centers do. For very few centers,
- * rows across the lanes win even unpruned. In short rows, 8 bits save less in the tiles than their
- * extra candidates cost. */
-static filter_kind choose_filter(size_t dim, size_t k) {
-    if (dim <= 4 || (dim <= BOX_MAX_DIM && k <= size_max((size_t)4096 >> dim, 5)))
-        return FILTER_BOXES;
-    return dim <= 8 ? FILTER_FLOATS : dim > 64 && dim <= BYTES_MAX_DIM ? FILTER_BYTES : FILTER_DOTS;
+/* In short rows, 8 bits save less in the tiles than their extra candidates cost. */
+filter_kind dataset_panel_filter(const dataset *data) {
+    if (data->dim < 8 || data->dim > CODES_MAX_DIM)
+        return FILTER_FLOATS;
+    if (data->dim >= (data->kernel->quick_shorts ? 112 : 48))
+        return FILTER_BYTES;
+    return data->kernel->quick_shorts ? FILTER_SHORTS : FILTER_FLOATS;
+}
+
+/* Longer splits make tighter boxes; enough of them keep the threads level. */
+static size_t rows_per_tree(const dataset *data) {
+    const size_t share = data->rows / (8 * data->engine->threads);
+    const size_t rows = size_clamp(share, size_clamp(data->rows, 1, 4096), BOX_MAX_ROWS);
+    return size_round_up(rows, (size_t)LEAF_ROWS * FANOUT);
+}
+
+/* Boxes prune while they are small beside the clusters. */
+static filter_kind choose_filter(const dataset *data, size_t k) {
+    const bool prune = data->dim <= 4 && (k << data->dim) <= rows_per_tree(data);
+    return prune ? FILTER_BOXES : dataset_panel_filter(data);
 }
 
 static void *allocate_copy(dataset *data, size_t count, size_t size) {
     return pager_alloc(data->engine->pager, &data->memory, count, size, ARRAY_COPY);
 }
 
-/* Longer splits make tighter boxes, where boxes prune; enough of them keep the threads level. */
 static void allocate_trees(dataset *data) {
-    const size_t share = size_max(data->rows / 16, size_clamp(data->rows, 1, 4096));
-    const size_t rows = size_min(size_round_up(share, (size_t)LEAF_ROWS * FANOUT),
-                                 data->dim <= 8 ? BOX_MAX_ROWS : 4096);
+    const size_t rows = rows_per_tree(data);
     const size_t trees = size_ceil_div(data->rows, rows), dim = data->dim;
     const size_t tree_floats = box_families(rows) * family_floats(dim);
     arena *memory = &data->memory;
@@ -168,6 +178,23 @@ static void allocate_trees(dataset *data) {
     for (size_t i = 0, first = 0; i < trees && !memory->failed; i++, first += rows)
         data->trees[i] = (box_tree){first, size_min(rows, data->rows - first), order + first,
                                     leaves + first * dim, families + i * tree_floats};
+}
+
+static size_t power_of_two_below(size_t number) {
+    return (size_t)1 << (63 - __builtin_clzll(number));
+}
+
+/* The tasks of a section reach all over it, so under paging it must stay at hand. */
+static void allocate_order(dataset *data) {
+    const size_t row_size = data->dim * rondo_type_size(data->view.matrix.type);
+    const size_t most = pager_is_paging(data->engine->pager)
+                            ? size_clamp(DATASET_PAGED_SECTION / row_size, 1, SECTION_MAX_ROWS)
+                            : SECTION_MAX_ROWS;
+    uint16_t *places = dataset_array(data, &data->memory, sizeof *places);
+    data->order = arena_alloc(&data->memory, 1, sizeof *data->order);
+    const size_t rows = power_of_two_below(size_clamp(2 * data->rows, 1, most));
+    if (data->order)
+        *data->order = (row_order){size_max(rows, dataset_block_rows(data)), places};
 }
 
 rondo_status dataset_count(dataset *data, rondo_error *err) {
@@ -205,7 +232,7 @@ rondo_status dataset_prepare(dataset *data, size_t k, rondo_error *err) {
     const size_t rows = data->rows, dim = data->dim;
     if (data->filter == FILTER_AUTO)
         data->filter =
-            data->probe && data->probe->filter ? data->probe->filter : choose_filter(dim, k);
+            data->probe && data->probe->filter ? data->probe->filter : choose_filter(data, k);
 
     preparation state = {.data = data};
     rondo_job job = {
@@ -219,6 +246,8 @@ rondo_status dataset_prepare(dataset *data, size_t k, rondo_error *err) {
     };
     data->zeros = arena_alloc(&data->memory, dim, sizeof(double));
     data->ranges = arena_alloc(&data->memory, dim + 1, sizeof *data->ranges);
+    if (data->filter != FILTER_BOXES)
+        allocate_order(data);
     if (data->filter == FILTER_BYTES) {
         data->codes = allocate_copy(data, rows, code_size(dim));
         data->terms = allocate_copy(data, rows, sizeof *data->terms);
@@ -271,19 +300,17 @@ size_t dataset_scan_rows(const dataset *data) {
                     size_max(data->view.matrix.rows, 1));
 }
 
+/* Longer blocks fetch ahead better, but the threads must stay level. */
 size_t dataset_block_rows(const dataset *data) {
-    enum { CODE_BYTES = 320 << 10 }; /* a block's codes stay in L2 while the panels pass */
-    const size_t rows = size_min(CODE_BYTES / (data->dim * (data->codes ? 1 : sizeof(float))),
-                                 size_max(data->rows / 16, size_min(data->rows + 63, 512)));
-    return size_clamp(rows / 64 * 64, 128, PANEL_MAX_ROWS);
+    const size_t fewest = size_clamp((16 << 10) / data->dim, 64, 512);
+    const size_t at_hand = DATASET_PAGED_SECTION / sizeof(float) / data->dim;
+    const size_t most = pager_is_paging(data->engine->pager) ? at_hand : BLOCK_MAX_ROWS;
+    const size_t share = data->rows / (16 * data->engine->threads);
+    return power_of_two_below(size_clamp(size_min(share, most), fewest, BLOCK_MAX_ROWS));
 }
 
-panel_block dataset_panel_block(const dataset *data, const rondo_block *block) {
-    return (panel_block){
-        .first = block->first,
-        .count = block->count,
-        .capacity = dataset_block_rows(data),
-        .codes = data->codes ? data->codes + block->first * code_size(data->dim) : NULL,
-        .terms = data->terms ? data->terms + block->first : NULL,
-    };
+assignment dataset_assignment(const dataset *data, const center_set *centers, void *spare,
+                              void *scratch) {
+    return (assignment){&data->view, &data->frame, centers, data->codes,
+                        data->terms, spare,        scratch};
 }

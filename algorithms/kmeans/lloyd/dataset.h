@@ -5,17 +5,19 @@
 
 #include <rondo/points.h>
 
-#include "../kernels/kernel.h"
 #include "engine_state.h"
+#include "row_order.h"
 
 #define DATASET_MAX_ROWS ((size_t)UINT32_MAX)
+
+enum { DATASET_PAGED_SECTION = 3 << 19 }; /* bytes */
 
 /** The choice changes the speed, never the result. */
 typedef enum filter_kind {
     FILTER_AUTO,
     FILTER_BOXES,  /**< Few dimensions: sorted boxes, rows across the lanes. */
     FILTER_BYTES,  /**< Panels, starting BY_BYTES. */
-    FILTER_DOTS,   /**< Panels, starting BY_DOTS. */
+    FILTER_SHORTS, /**< Panels, starting BY_SHORTS. */
     FILTER_FLOATS, /**< Panels, BY_GAPS alone. */
 } filter_kind;
 
@@ -51,7 +53,7 @@ typedef struct dataset {
     row_view view;
     filter_kind filter;
     row_namer namer;        /**< May be empty. */
-    size_t most_groups;     /**< Bounds that a row may keep; 0 goes by memory. */
+    size_t most_groups;     /**< Margins that a panel must keep to; 0 leaves it to the assigner. */
     bool derived;           /**< Its rows come from a dataset whose range has been checked. */
     bool near_rows_allowed; /**< The rows are never measured against each other. */
     bool spherical;         /**< Centers are kept at length 1. */
@@ -69,6 +71,7 @@ typedef struct dataset {
     sum_grid grid;
     uint8_t *codes; /**< FILTER_BYTES */
     row_terms *terms;
+    row_order *order; /**< The panel filters'. The runs on the dataset fill it. */
     size_t tree_rows; /**< FILTER_BOXES: rows in a split. */
     box_tree *trees;
     arena memory;
@@ -80,6 +83,9 @@ RONDO_NODISCARD rondo_status dataset_count(dataset *data, rondo_error *err);
  * leave float64.
  * @param k About how many centers there will be; it only guides the choice of filter. */
 RONDO_NODISCARD rondo_status dataset_prepare(dataset *data, size_t k, rondo_error *err);
+
+/** The best of the panel filters for the rows' width. */
+filter_kind dataset_panel_filter(const dataset *data);
 
 /** For a counted partition, in place of dataset_prepare: enough for sums, but not for filters. */
 RONDO_NODISCARD rondo_status dataset_join_whole(dataset *data, rondo_error *err);
@@ -115,11 +121,12 @@ rondo_source dataset_source(const dataset *data, size_t split_rows);
 /** Rows in a split for a job that reads each row once, in order. */
 size_t dataset_scan_rows(const dataset *data);
 
-/** Rows in a split for the panel filters: a multiple of 64. */
+/** Rows in a split for the panel filters: a power of two. */
 size_t dataset_block_rows(const dataset *data);
 
-/** A block for the panel filters, without labels or bounds. */
-panel_block dataset_panel_block(const dataset *data, const rondo_block *block);
+/** What the kernels need to measure the rows against some centers. */
+assignment dataset_assignment(const dataset *data, const center_set *centers, void *spare,
+                              void *scratch);
 
 static inline double dataset_weight(const dataset *data, size_t row) {
     return data->view.weights ? data->view.weights[row] : 1;

@@ -1,5 +1,7 @@
 #include "frame.h"
 
+#include "means.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -22,6 +24,8 @@ static void draw_sample(const dataset *data, sampled_row *sample, size_t count, 
             dataset_read_row(data, i * data->rows / count, values);
         for (size_t j = 0; j < data->dim; j++)
             values[j] = fabs(values[j]) < 0x1p512 ? values[j] : 0;
+        if (data->spherical && !data->view.row_factors)
+            means_normalize(data, values);
         sample[i].values = values;
     }
 }
@@ -58,6 +62,12 @@ static double find_scale(const sampled_row *sample, size_t count, bool wide) {
     return ldexp(1, (int)fmin(fmax(-logb(sample[typical].distance) / 2, -limit), limit));
 }
 
+/* Nearly all rows should have a code, but a few far ones must not make it coarse for the rest. */
+static float find_short_scale(const sampled_row *sample, size_t count, double scale) {
+    const double far = sqrt(sample[count - 1 - count / 128].distance) * scale;
+    return (float)(SHORT_RADIUS / fmin(fmax((count < 64 ? 2 : 1.5) * far, 1), 24));
+}
+
 /* Each bit of the key, from the top, halves the cells of the column in which they are widest. */
 static void plan_cells(const dataset *data, const sampled_row *sample, size_t count,
                        cell_grid *cells) {
@@ -89,8 +99,8 @@ static void plan_cells(const dataset *data, const sampled_row *sample, size_t co
 
 rondo_status frame_choose(dataset *data, cell_grid *cells, rondo_error *err) {
     const size_t dim = data->dim, span = rows_per_run(dim) * dim;
-    const size_t count =
-        size_clamp(data->rows, 1, size_clamp(((size_t)1 << 17) / dim, 8, SAMPLE_MAX));
+    const size_t most = size_clamp(((size_t)1 << 17) / dim, 8, SAMPLE_MAX);
+    const size_t count = size_clamp(data->rows, 1, size_min(most, 16 + data->rows / 16));
     working_frame *frame = &data->frame;
     frame->origin = arena_alloc(&data->memory, span, sizeof(double));
     frame->narrow_origin = arena_alloc(&data->memory, span, sizeof(float));
@@ -104,6 +114,7 @@ rondo_status frame_choose(dataset *data, cell_grid *cells, rondo_error *err) {
     draw_sample(data, sample, count, values);
     find_origin(data, sample, count, frame->origin);
     frame->scale = find_scale(sample, count, wide);
+    frame->short_scale = find_short_scale(sample, count, frame->scale);
     for (size_t j = 0; j < span; j++) {
         /* Subtracting a larger one from a float could overflow where the true result is small. */
         const double origin = frame->origin[j % dim];

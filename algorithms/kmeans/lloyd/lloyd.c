@@ -14,10 +14,10 @@ static void put_centers(const lloyd *run, const double *centers) {
         center_file_put(run->next_centers, dim, center, centers + center * dim);
 }
 
-static rondo_status open_barring(lloyd *run, const dataset *data, size_t k, const double *start,
-                                 int32_t *labels, const int32_t *barred, rondo_error *err) {
+static rondo_status open_for(lloyd *run, const dataset *data, size_t k, const double *start,
+                             int32_t *labels, assigner_use use, rondo_error *err) {
     *run = (lloyd){.data = data, .k = k};
-    RONDO_TRY(assigner_init(&run->rows, data, k, start, labels, barred, &run->memory, err));
+    RONDO_TRY(assigner_init(&run->rows, data, k, start, labels, use, &run->memory, err));
     run->sums = pager_alloc(data->engine->pager, &run->memory, k,
                             data->grid.width * sizeof *run->sums, ARRAY_STATE);
     run->changed = arena_alloc(&run->memory, k, sizeof *run->changed);
@@ -33,7 +33,7 @@ static rondo_status open_barring(lloyd *run, const dataset *data, size_t k, cons
 
 rondo_status lloyd_open(lloyd *run, const dataset *data, size_t k, const double *start,
                         int32_t *labels, rondo_error *err) {
-    return open_barring(run, data, k, start, labels, NULL, err);
+    return open_for(run, data, k, start, labels, (assigner_use){0}, err);
 }
 
 void lloyd_close(lloyd *run) {
@@ -133,7 +133,6 @@ static rondo_status accept_update(lloyd *run, rondo_kmeans_round *report, rondo_
 
 static void plan_next_round(lloyd *run) {
     run->updating = (size_t)run->state.iterations < run->rules->max_iter;
-    run->rows.retry_quick = is_power_of_two(run->state.iterations);
 }
 
 static rondo_status decide(void *context, rondo_round *round, rondo_error *err) {
@@ -147,7 +146,7 @@ static rondo_status decide(void *context, rondo_round *round, rondo_error *err) 
         .change = rondo_counters_get(round->counters, KMEANS_COUNTERS, "CHANGE").real,
         .inertia = NAN,
     };
-    run->rows.fresh = false;
+    assigner_end_round(&run->rows);
     RONDO_TRY(judge_last_update(run, &report, err));
     if (run->stop_reason) {
         report = (rondo_kmeans_round){"final", 1, (int64_t)run->measured.occupied, report.moved,
@@ -174,7 +173,7 @@ rondo_status lloyd_step(lloyd *run, rondo_error *err) {
     run->updating = true;
     const rondo_job job = round_job(run);
     RONDO_TRY(rondo_run(run->data->engine, &job, err));
-    run->rows.fresh = false;
+    assigner_end_round(&run->rows);
     return RONDO_OK;
 }
 
@@ -190,7 +189,8 @@ static rondo_status run_whole(const dataset *data, size_t k, const double *cente
                               const lloyd_rules *rules, int32_t *labels, const int32_t *barred,
                               measurement *measured, double *updated, rondo_error *err) {
     lloyd run;
-    rondo_status status = open_barring(&run, data, k, centers, labels, barred, err);
+    rondo_status status =
+        open_for(&run, data, k, centers, labels, (assigner_use){!rules->max_iter, barred}, err);
     run.measured = *measured;
     if (status == RONDO_OK)
         status = lloyd_refine(&run, rules, err);

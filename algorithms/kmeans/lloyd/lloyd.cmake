@@ -1,13 +1,13 @@
 # Lloyd's algorithm and its kernels. They need no library but the engine, so they cross-build.
 set(KERNEL_DIR ${CMAKE_CURRENT_LIST_DIR}/../kernels)
 set(LLOYD_SOURCES assigner.c center_set.c dataset.c farthest.c frame.c lloyd.c means.c measure.c
-  round.c sum_grid.c)
+  round.c row_order.c sum_grid.c)
 list(TRANSFORM LLOYD_SOURCES PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 list(APPEND LLOYD_SOURCES ${KERNEL_DIR}/dispatch.c)
 
 # Only these files get flags for an instruction set. Comparisons need not keep their traps, which
 # lets loops with a minimum vectorize and changes no value.
-set(KERNEL_FLAGS -Wno-psabi -fno-trapping-math)
+set(KERNEL_FLAGS -Wno-psabi -fno-trapping-math -fno-tree-slp-vectorize)
 macro(add_kernel name)
   list(APPEND LLOYD_SOURCES ${KERNEL_DIR}/isa/${name}.c)
   set(flags ${KERNEL_FLAGS} ${ARGN})

@@ -21,10 +21,10 @@ static bool overshoots(const lloyd *run) {
     return run->rules && run->rules->overshoot > 0;
 }
 
-static rondo_status unpack_centers(rondo_task *task, size_t panel) {
+static rondo_status unpack_centers(rondo_task *task, size_t part) {
     const lloyd *run = task->context;
-    assigner_load_panel(&run->rows, rondo_cache_get(task->cache, CENTERS_FILE, NULL), panel,
-                        task->scratch);
+    assigner_set_up(&run->rows, rondo_cache_get(task->cache, CENTERS_FILE, NULL), part,
+                    task->scratch);
     return RONDO_OK;
 }
 
@@ -193,7 +193,7 @@ rondo_job round_job(lloyd *run) {
         .cache = run->cache,
         .scratch_size = run->rows.scratch_size,
         .setup = unpack_centers,
-        .setup_parts = run->rows.centers.panels,
+        .setup_parts = assigner_setup_parts(&run->rows),
         .map = run->data->remote ? assign_remotely : assign_split,
         .partial_size = has_partials(run) ? run->reducer_centers * sum_bytes(run) : 0,
         .absorb = run->routed && run->updating ? absorb_moves : NULL,

@@ -165,7 +165,7 @@ static rondo_status draw_candidates(greedy *self, rondo_error *err) {
                              center_values(&self->candidates, trial));
     }
     RONDO_TRY(rondo_ranks_sum(data->ranks, self->candidates.values, values, err));
-    data->kernel->pack_panel(&data->frame, &self->candidates, 0, self->spare);
+    center_set_pack(&self->candidates, data, self->spare);
     return RONDO_OK;
 }
 
@@ -177,15 +177,10 @@ static rondo_status try_candidates(rondo_task *task, const rondo_block *block) {
     const greedy *self = task->context;
     const dataset *data = self->data;
     row_pair *pairs = (row_pair *)((char *)task->scratch + spare_size(data->dim));
-    assignment work = {.view = &data->view,
-                       .frame = &data->frame,
-                       .centers = &self->candidates,
-                       .spare = task->scratch,
-                       .scratch = (char *)pairs + pairs_size(self)};
-    panel_block rows = dataset_panel_block(data, block);
-    rows.capacity = self->split_rows;
-    const row_pair *end =
-        pairs + data->kernel->find_nearer(&work, &rows, self->nearest + block->first, pairs);
+    assignment work = dataset_assignment(data, &self->candidates, task->scratch,
+                                         (char *)pairs + pairs_size(self));
+    const row_pair *end = pairs + data->kernel->find_nearer(&work, block->first, block->count,
+                                                            self->nearest + block->first, pairs);
 
     uint16_t *nearer = memset(self->nearer + block->first, 0, block->count * sizeof *nearer);
     for (const row_pair *pair = pairs; pair < end; pair++)
@@ -259,7 +254,7 @@ static rondo_status choose_the_rest(greedy *self, rondo_error *err) {
         .context = self,
         .input = dataset_source(data, self->split_rows),
         .scratch_size = spare_size(data->dim) + pairs_size(self) +
-                        data->kernel->panel_scratch(self->split_rows, data->dim, 1),
+                        data->kernel->panel_scratch(data->dim, PANEL),
         .map = try_candidates,
         .partial_size = sizeof(gain_table),
         .reduce = choose_winners,
@@ -310,9 +305,7 @@ rondo_status seed_greedy(const workplace *place, size_t k, greed rules, double *
     self.nearer = dataset_array(data, &memory, sizeof *self.nearer);
     self.masses = arena_alloc(&memory, self.splits, sizeof *self.masses);
     self.spare = arena_alloc(&memory, spare_size(data->dim), 1);
-    rondo_status status =
-        center_set_init(&self.candidates, data, data->codes ? FILTER_BYTES : FILTER_FLOATS,
-                        rules.trials, 1, &memory, err);
+    rondo_status status = center_set_init(&self.candidates, data, rules.trials, &memory, err);
     if (status == RONDO_OK)
         status = run_steps(&self, err);
     arena_free(&memory);

@@ -17,8 +17,8 @@ static const method METHODS[] = {
     {"boxes", FILTER_BOXES},
     {"bytes", FILTER_BYTES},
     {"bytes-unbounded", FILTER_BYTES, .unbounded = true},
-    {"dots", FILTER_DOTS},
-    {"dots-unbounded", FILTER_DOTS, .unbounded = true},
+    {"shorts", FILTER_SHORTS},
+    {"shorts-unbounded", FILTER_SHORTS, .unbounded = true},
     {"floats", FILTER_FLOATS},
     {"floats-unbounded", FILTER_FLOATS, .unbounded = true},
     {"mini-batch", .by_batches = true},
@@ -67,9 +67,9 @@ static rondo_status parse_names(const char *kind, const char *list, namer name_a
 }
 
 static size_t most_columns(const method *way) {
-    return way->filter == FILTER_BOXES   ? BOX_MAX_DIM
-           : way->filter == FILTER_BYTES ? BYTES_MAX_DIM
-                                         : RONDO_MAX_COLUMNS;
+    return way->filter == FILTER_BOXES                                   ? BOX_MAX_DIM
+           : way->filter == FILTER_BYTES || way->filter == FILTER_SHORTS ? CODES_MAX_DIM
+                                                                         : RONDO_MAX_COLUMNS;
 }
 
 rondo_status grid_choose(const rondo_study_plan *plan, size_t dim, grid *chosen, rondo_error *err) {

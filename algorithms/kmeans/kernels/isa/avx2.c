@@ -4,14 +4,23 @@
 
 #define KERNEL kernel_avx2
 #define KERNEL_NAME "avx2"
-enum { TILE_ROWS = 6, CODE_LIMIT = 90, CODE_OFFSET = 90, SEGMENT_STEPS = 16 };
+enum { TILE_CENTERS = 6, TAIL_CENTERS = 2 };
+enum { CODE_LIMIT = 90, CODE_OFFSET = 90, SEGMENT_STEPS = 16 };
 
 /* With intrinsics GCC adds a register move to each sum, and all 16 registers are in use. */
-KERNEL_INLINE v_int v_dot(v_int sum, v_int row, v_int centers) {
-    v_int products;
-    __asm__("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0"
-            : "+x"(sum), "=&x"(products)
-            : "x"(row), "x"(centers));
+#define ADD_PRODUCTS(multiply, add, sum, rows, center)                                             \
+    v_int products;                                                                                \
+    __asm__(multiply " %3, %2, %1\n\t" add " %1, %0, %0"                                           \
+            : "+x"(sum), "=&x"(products)                                                           \
+            : "x"(rows), "x"(center))
+
+KERNEL_INLINE v_int v_dot_bytes(v_int sum, v_int rows, v_int center) {
+    ADD_PRODUCTS("vpmaddubsw", "vpaddw", sum, rows, center);
+    return sum;
+}
+
+KERNEL_INLINE v_int v_dot_shorts(v_int sum, v_int rows, v_int center) {
+    ADD_PRODUCTS("vpmaddwd", "vpaddd", sum, rows, center);
     return sum;
 }
 

@@ -5,7 +5,8 @@
 
 #define KERNEL kernel_neon
 #define KERNEL_NAME "neon"
-enum { TILE_ROWS = 6, CODE_LIMIT = 127, CODE_OFFSET = 0, SEGMENT_STEPS = 0 };
+enum { TILE_CENTERS = 6, TAIL_CENTERS = 2 };
+enum { CODE_LIMIT = 127, CODE_OFFSET = 0, SEGMENT_STEPS = 0 };
 
 KERNEL_INLINE v_float v_min(v_float a, v_float b) {
     return vminq_f32(a, b);
@@ -17,6 +18,10 @@ KERNEL_INLINE v_float v_max(v_float a, v_float b) {
 
 KERNEL_INLINE v_float v_fma(v_float a, v_float b, v_float c) {
     return vfmaq_f32(c, a, b);
+}
+
+KERNEL_INLINE v_int v_lesser(v_int a, v_int b) {
+    return vminq_s32(a, b);
 }
 
 KERNEL_INLINE float v_least(v_float value) {
@@ -31,8 +36,14 @@ KERNEL_INLINE uint32_t v_mask(v_int where) {
     return (uint32_t)vaddvq_s32(where & (v_int){1, 2, 4, 8});
 }
 
-KERNEL_INLINE v_int v_dot(v_int sum, v_int row, v_int centers) {
-    return vdotq_s32(sum, (int8x16_t)row, (int8x16_t)centers);
+KERNEL_INLINE v_int v_dot_bytes(v_int sum, v_int rows, v_int center) {
+    return vdotq_s32(sum, (int8x16_t)rows, (int8x16_t)center);
+}
+
+KERNEL_INLINE v_int v_dot_shorts(v_int sum, v_int rows, v_int center) {
+    const int16x8_t a = (int16x8_t)rows, b = (int16x8_t)center;
+    const int32x4_t low = vmull_s16(vget_low_s16(a), vget_low_s16(b));
+    return (v_int)((v_uint)sum + (v_uint)vpaddq_s32(low, vmull_high_s16(a, b)));
 }
 
 KERNEL_INLINE v_int v_widen(v_int sum) {

@@ -3,7 +3,8 @@
 
 #define KERNEL kernel_portable
 #define KERNEL_NAME "portable"
-enum { TILE_ROWS = 2, CODE_LIMIT = 127, CODE_OFFSET = 0, SEGMENT_STEPS = 16 };
+enum { TILE_CENTERS = 2, TAIL_CENTERS = 2 };
+enum { CODE_LIMIT = 127, CODE_OFFSET = 0, SEGMENT_STEPS = 16 };
 
 typedef int16_t v_signed_halves __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -17,6 +18,10 @@ KERNEL_INLINE v_float v_max(v_float a, v_float b) {
 
 KERNEL_INLINE v_float v_fma(v_float a, v_float b, v_float c) {
     return a * b + c;
+}
+
+KERNEL_INLINE v_int v_lesser(v_int a, v_int b) {
+    return (v_int)v_select(a < b, (v_float)a, (v_float)b);
 }
 
 KERNEL_INLINE float v_least(v_float value) {
@@ -43,14 +48,23 @@ KERNEL_INLINE v_halves high_codes(v_halves pairs) {
     return (v_halves)((v_signed_halves)pairs >> 8);
 }
 
-KERNEL_INLINE v_int v_dot(v_int sum, v_int row, v_int centers) {
-    const v_halves a = (v_halves)row, b = (v_halves)centers;
+KERNEL_INLINE v_int v_dot_bytes(v_int sum, v_int rows, v_int center) {
+    const v_halves a = (v_halves)rows, b = (v_halves)center;
     return (v_int)((v_halves)sum + high_codes(a) * high_codes(b) +
                    high_codes(a << 8) * high_codes(b << 8));
 }
 
+KERNEL_INLINE v_int low_halves(v_int pairs) {
+    return (v_int)((v_uint)pairs << 16) >> 16;
+}
+
 KERNEL_INLINE v_int v_widen(v_int sum) {
-    return (sum >> 16) + ((v_int)((v_uint)sum << 16) >> 16);
+    return (sum >> 16) + low_halves(sum);
+}
+
+KERNEL_INLINE v_int v_dot_shorts(v_int sum, v_int rows, v_int center) {
+    return (v_int)((v_uint)sum + (v_uint)((rows >> 16) * (center >> 16)) +
+                   (v_uint)(low_halves(rows) * low_halves(center)));
 }
 
 #include "../loops.inc"

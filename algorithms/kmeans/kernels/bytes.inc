@@ -1,9 +1,7 @@
 /* 8-bit codes of rows and centers. A code keeps only a vector's direction, up to a known angle. */
 
-enum {
-    PANEL_STEP_BYTES = PANEL * STEP_BYTES,
-    ANGLE_MASK = 0xff, /* the bits of unit_and_angle that hold the angle; all set means no code */
-};
+/* The bits of unit_and_angle that hold the angle; all set means no code. */
+enum { ANGLE_MASK = 0xff };
 #define ANGLE_UNIT 0x1p-11f
 
 /* A 16-bit accumulator sums two of every four columns of a segment, 32 in all. With those codes no
@@ -105,77 +103,31 @@ static void encode_rows(const row_view *view, const working_frame *frame, size_t
     }
 }
 
-KERNEL_INLINE bool has_code(uint32_t unit_and_angle) {
-    return (unit_and_angle & ANGLE_MASK) != ANGLE_MASK;
-}
-
-/* A panel's codes are, for each segment, the accumulators' starting values and then its steps. */
-static size_t panel_bytes(size_t dim) {
+/* A center's code is, for each segment, the accumulators' starting value and then its steps. */
+static size_t center_bytes_size(size_t dim) {
     const size_t steps = code_size(dim) / STEP_BYTES;
-    return (steps + size_ceil_div(steps, segment_steps(steps))) * PANEL_STEP_BYTES;
+    return (steps + size_ceil_div(steps, segment_steps(steps))) * STEP_BYTES;
 }
 
 /* Accumulators start at minus what the rows' CODE_OFFSET will add to them. */
-static void write_segment_starts(uint8_t *codes, size_t steps) {
+static center_terms encode_center_bytes(const float *working, size_t dim, uint8_t *plain,
+                                        uint8_t *code) {
+    const code_terms found = quantize(working, dim, 0, plain, (const char *)working, 0);
     const v_int offsets = (v_int)(0x01010101u * CODE_OFFSET - (v_uint){0});
-    for (size_t done = 0; done < steps; done += segment_steps(steps)) {
-        const size_t count = size_min(segment_steps(steps), steps - done);
-        for (size_t at = 0; at < PANEL_STEP_BYTES; at += VECTOR_BYTES) {
-            v_int sum = {0};
-            for (size_t step = 1; step <= count; step++)
-                sum = v_dot(sum, offsets, (v_int)v_load(codes + step * PANEL_STEP_BYTES + at));
-            v_store(codes + at, SEGMENT_STEPS ? (v_float) - (v_halves)sum : (v_float)-sum);
-        }
-        codes += (count + 1) * PANEL_STEP_BYTES;
-    }
-}
-
-static void pack_code(const float *working, size_t dim, uint8_t *code, uint8_t *codes,
-                      panel_terms *terms, size_t lane) {
-    const code_terms found = quantize(working, dim, 0, code, (const char *)working, 0);
     const size_t steps = code_size(dim) / STEP_BYTES;
-    for (size_t step = 0; step < steps; step++) {
-        const size_t starts = SEGMENT_STEPS ? step / segment_steps(steps) + 1 : 1;
-        memcpy(codes + (step + starts) * PANEL_STEP_BYTES + lane * STEP_BYTES,
-               code + step * STEP_BYTES, STEP_BYTES);
+    for (size_t done = 0; done < steps; done += segment_steps(steps)) {
+        const size_t size = size_min(segment_steps(steps), steps - done) * STEP_BYTES;
+        v_int sum = {0};
+        for (size_t at = 0; at < size; at += STEP_BYTES)
+            sum = v_dot_bytes(sum, offsets, v_spread(plain + at));
+        const int32_t start = (SEGMENT_STEPS ? (v_int) - (v_halves)sum : -sum)[0];
+        memcpy(code, &start, STEP_BYTES);
+        memcpy(code + STEP_BYTES, plain, size);
+        code += STEP_BYTES + size;
+        plain += size;
     }
     const float square = found.length * found.length;
     const float slack = square * code_slack(dim) + TINY * TINY;
-    terms->length[lane] = found.length;
-    terms->unit[lane] = found.unit;
-    terms->angle[lane] = found.angle;
-    terms->scale[lane] = found.length * found.unit;
-    terms->longest = fmaxf(lane ? terms->longest : 0, found.length);
-    terms->widest_angle = fmaxf(lane ? terms->widest_angle : 0, found.angle);
-    terms->low_square[lane] = square - slack;
-    terms->high_square[lane] = square + slack;
-}
-
-static void pack_panel(const working_frame *frame, const center_set *centers, size_t panel,
-                       void *spare) {
-    const size_t dim = centers->dim;
-    float *working = rest_of_spare(spare, dim), *floats = centers->floats + panel * PANEL * dim;
-    panel_terms *terms = centers->terms ? &centers->terms[panel] : NULL;
-    uint8_t *codes = centers->codes ? centers->codes + panel * centers->panel_bytes : NULL;
-    for (size_t lane = 0; lane < PANEL; lane++) {
-        const int32_t center = centers->center_at[panel * PANEL + lane];
-        if (terms)
-            terms->padding[lane] = terms->low_square[lane] = terms->high_square[lane] =
-                center == NO_CENTER ? INFINITY : 0;
-        if (center == NO_CENTER)
-            continue;
-        const double *values = centers->values + (size_t)center * centers->stride;
-        to_padded_working(frame, doubles_at(values), dim, working);
-        for (size_t j = 0; j < dim; j++)
-            floats[terms ? j * PANEL + lane : lane * dim + j] = working[j];
-        if (terms && codes) {
-            pack_code(working, dim, spare, codes, terms, lane);
-        } else if (terms) {
-            const float square = squared_length(working, dim);
-            terms->low_square[lane] = square - dot_slack(square, dim);
-            terms->high_square[lane] = square + dot_slack(square, dim);
-        }
-    }
-    if (codes)
-        write_segment_starts(codes, code_size(dim) / STEP_BYTES);
+    return (center_terms){
+        .bytes = {found.length, found.unit, found.angle, square - slack, square + slack}};
 }

@@ -1,0 +1,50 @@
+/* Two centers against each other, by a row's 8-bit code alone.
+ *
+ * The squared distances to c and b differ by |c|^2 - |b|^2 - 2 x.(c - b). The code's direction is
+ * within its angle p of the row's, so using it errs by at most 2 |x| p |c - b|. That is a fraction
+ * of the two intervals' widths, and it spares most contests a trip to the row itself. */
+
+typedef struct duel {
+    float gap, error; /* the challenger is farther if the gap exceeds the error */
+} duel;
+
+/* Codes without an offset are signed. */
+enum { CODE_FLIP = CODE_OFFSET ? 0 : 128, CODE_ZERO = CODE_OFFSET ? CODE_OFFSET : 128 };
+
+KERNEL_INLINE v_float code_values(const uint8_t *code) {
+    return __builtin_convertvector((v_load_bytes(code) ^ CODE_FLIP) - CODE_ZERO, v_float);
+}
+
+static duel hold_duel(const panel *self, size_t lane, size_t holder, size_t challenger) {
+    const center_set *centers = self->work->centers;
+    const size_t dim = centers->dim;
+    const uint8_t *code = self->work->codes + self->rows[lane] * code_size(dim);
+    const float *from = centers->floats + holder * dim, *to = centers->floats + challenger * dim;
+    v_float dots[4] = {{0}}, squares[4] = {{0}};
+    size_t j = 0;
+    for (; j + 4 * (size_t)LANES <= dim; j += 4 * (size_t)LANES) {
+        UNROLLED for (size_t i = 0; i < 4; i++) {
+            const v_float way = v_load(to + j + i * LANES) - v_load(from + j + i * LANES);
+            dots[i] = v_fma(code_values(code + j + i * LANES), way, dots[i]);
+            squares[i] = v_fma(way, way, squares[i]);
+        }
+    }
+    for (; j + LANES <= dim; j += LANES) {
+        const v_float way = v_load(to + j) - v_load(from + j);
+        dots[0] = v_fma(code_values(code + j), way, dots[0]);
+        squares[0] = v_fma(way, way, squares[0]);
+    }
+    float dot = v_total((dots[0] + dots[1]) + (dots[2] + dots[3]));
+    float square = v_total((squares[0] + squares[1]) + (squares[2] + squares[3]));
+    for (; j < dim; j++) {
+        dot += (float)((code[j] ^ CODE_FLIP) - CODE_ZERO) * (to[j] - from[j]);
+        square += (to[j] - from[j]) * (to[j] - from[j]);
+    }
+    const float length = lane_of(self->length, lane);
+    const float b = centers->terms[holder].bytes.length,
+                c = centers->terms[challenger].bytes.length;
+    const float rounding =
+        code_slack(dim) * (2 * length * length + b * b + c * c) + 2 * TINY * TINY;
+    return (duel){(c * c - b * b) - 2 * length * lane_of(self->unit, lane) * dot,
+                  2.02f * length * lane_of(self->angle, lane) * sqrtf(square) + rounding};
+}

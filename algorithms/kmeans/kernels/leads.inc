@@ -1,0 +1,176 @@
+/* Assigns rows in their own order, each against all centers. Between rounds, a row may keep how far
+ * its center leads the next, and is left alone until the centers' moves could have used that up
+ * (Hamerly, "Making k-means even faster", 2010). */
+
+/* Shorten the leads, and list the rows that have none left. */
+static size_t list_overtaken(const center_set *centers, const row_block *block, uint16_t *list) {
+    float farthest = 0, next = 0, losses[LEADS_MAX_K];
+    for (size_t center = 0; center < centers->k; center++) {
+        next = fmaxf(next, fminf(farthest, centers->drift[center]));
+        farthest = fmaxf(farthest, centers->drift[center]);
+    }
+    for (size_t center = 0; center < centers->k; center++) {
+        const float own = centers->drift[center];
+        losses[center] = (own + (own == farthest ? next : farthest)) * (1 + 0x1p-22f);
+    }
+    float *restrict leads = block->leads;
+    const int32_t *restrict labels = block->labels;
+    uint16_t ahead[BLOCK_MAX_ROWS];
+    const size_t rows = block->count;
+    for (size_t i = 0; i < rows; i++) {
+        leads[i] = (leads[i] - losses[labels[i]]) * (1 - 0x1p-22f);
+        ahead[i] = leads[i] > 0;
+    }
+    for (size_t i = rows; i % 64; i++)
+        ahead[i] = true;
+    size_t count = 0;
+    for (size_t i = 0; i < rows; i += 64)
+        count = append_bits(zero_mask(ahead + i) | (uint64_t)zero_mask(ahead + i + 32) << 32, i,
+                            list, count);
+    return count;
+}
+
+KERNEL_INLINE v_float lead_over(precision by, const panel *self, size_t v, v_int key) {
+    const yardstick stick = yardstick_of(by, self, v);
+    return v_fma(v_sqrt(key_value(by, key)), v_splat(stick.below),
+                 -(stick.offset + self->reach[v]));
+}
+
+/* `rest` is the least key beyond the candidates. Over those, a gap g of the squares gives a lead of
+ * at least g / (sqrt(reach^2 + g) + reach). */
+KERNEL_INLINE void find_leads(precision by, panel *self, const tally *found,
+                              const panel_ints rest) {
+    EACH_VECTOR(v) {
+        const v_float lead = self->lead[v] = lead_over(by, self, v, rest[v]);
+        const v_int contested = found->counts[v] != 1;
+        if (!v_mask(contested))
+            continue;
+        const v_float gap = v_max(self->gap[v], (v_float){0}), reach = self->reach[v];
+        const v_float won = gap * (1 - 0x1p-20f) / (v_sqrt(v_fma(reach, reach, gap)) + reach);
+        self->lead[v] = v_select(contested, v_min(won, lead), lead);
+    }
+}
+
+KERNEL_INLINE bool label_panel_by(precision by, panel *self, bool leads) {
+    const size_t k = self->work->centers->k;
+    if (!load_panel(by, self))
+        return false;
+    try_slots(by, self, k);
+    fetch_ahead(&self->ahead);
+    tally found = start_tally(by, self);
+    panel_ints rest;
+    EACH_VECTOR(v) {
+        rest[v] = NO_KEY - (v_int){0};
+    }
+    for (size_t at = 0; at < k; at++) {
+        EACH_VECTOR(v) {
+            rest[v] = v_lesser(rest[v], tally_key(&found, v, self->keys[at][v], self->slots + at));
+        }
+    }
+    if (!settle_panel(by, self, &found, NULL))
+        return false;
+    if (leads)
+        find_leads(by, self, &found, rest);
+    return true;
+}
+
+enum { SHORT_ROW_DIM = 7 };
+
+/* In short rows, keys cost more to store than to find, so each row keeps only its two least. False
+ * if that leaves a contest. */
+KERNEL_INLINE bool label_short_rows(size_t dim, panel *self) {
+    const center_set *centers = self->work->centers;
+    const float *center = centers->floats;
+    load_panel(BY_GAPS, self);
+    const panel_floats *columns = (const panel_floats *)self->values;
+    panel_floats first, second, winner;
+    EACH_VECTOR(v) {
+        first[v] = second[v] = (v_float)(NO_KEY - (v_int){0});
+        winner[v] = (v_float){0};
+    }
+    for (size_t slot = 0, k = centers->k; slot < k; slot++, center += dim) {
+        EACH_VECTOR(v) {
+            const v_float gap = squared_gap(dim, (const float *)&columns[0][v], PANEL, center);
+            winner[v] = v_select(gap < first[v], (v_float)v_spread(self->slots + slot), winner[v]);
+            second[v] = v_min(second[v], v_max(gap, first[v]));
+            first[v] = v_min(first[v], gap);
+        }
+    }
+    self->work->estimates += centers->k * self->count;
+    uint32_t proven = 0;
+    EACH_VECTOR(v) {
+        self->high[v] = (v_int)first[v];
+        self->winner[v] = (v_int)winner[v];
+    }
+    find_reach(BY_GAPS, self);
+    EACH_VECTOR(v) {
+        self->lead[v] = lead_over(BY_GAPS, self, v, (v_int)second[v]);
+        proven |= v_mask(self->lead[v] > 0) << (v * LANES);
+    }
+    return proven == (1u << PANEL) - 1;
+}
+
+static bool label_panel(precision by, panel *self, bool leads) {
+    const size_t dim = self->reader.dim;
+    if (by == BY_GAPS && dim <= SHORT_ROW_DIM && !self->has_barred &&
+        WITH_SMALL_DIM(dim, label_short_rows, self))
+        return true;
+    const bool settled = WITH_PRECISION(by, label_panel_by, self, leads);
+    note_outcome(self, by, settled);
+    return settled;
+}
+
+KERNEL_INLINE void scatter(const panel_floats values, const uint16_t *places, size_t count,
+                           float *out) {
+    for (size_t lane = 0; out && lane < count; lane++)
+        out[places[lane]] = ((const float *)values)[lane];
+}
+
+KERNEL_INLINE void record_panel(const panel *self, const row_block *block, const uint16_t *places) {
+    assignment *work = self->work;
+    const int32_t *center_at = work->centers->center_at, *slots = (const int32_t *)self->winner;
+    const size_t count = self->count;
+    int32_t *labels = block->labels;
+    if (!work->moves && count == PANEL) { /* the rows are in a run, and slots are centers */
+        copy_lanes(labels + places[0], slots);
+    } else if (!work->moves) {
+        for (size_t lane = 0; lane < count; lane++)
+            labels[places[lane]] = center_at[slots[lane]];
+    } else {
+        row_move *move = work->moves + work->move_count;
+        for (size_t lane = 0; lane < count; lane++) {
+            const int32_t from = block->fresh ? NO_CENTER : labels[places[lane]];
+            const int32_t to = labels[places[lane]] = center_at[slots[lane]];
+            *move = (row_move){self->rows[lane], from, to};
+            move += from != to;
+        }
+        work->move_count = (size_t)(move - work->moves);
+    }
+    scatter(self->lead, places, count, block->leads);
+    scatter(self->reach, places, count, block->reach);
+    work->wild |= lanes_boundless(self) != 0;
+}
+
+static void assign_rows(assignment *work, const row_block *block) {
+    panel *self = open_panel(work);
+    uint16_t list[BLOCK_MAX_ROWS + PANEL];
+    size_t count = block->count;
+    if (block->leads && !block->fresh)
+        count = list_overtaken(work->centers, block, list);
+    else
+        for (size_t i = 0; i < count; i++)
+            list[i] = (uint16_t)i;
+    list_all_slots(self);
+    self->has_barred = block->barred;
+    for (size_t done = 0; done < count; done += PANEL) {
+        const size_t left = count - done;
+        seat_rows(self, block->first, list + done, left, list + done + PANEL,
+                  left - size_min(left, PANEL));
+        for (size_t lane = 0; block->barred && lane < PANEL; lane++)
+            self->barred[lane / LANES][lane % LANES] =
+                work->centers->slot_of[block->barred[self->rows[lane] - block->first]];
+        if (!label_panel(next_precision(self), self, block->leads))
+            label_panel(BY_GAPS, self, block->leads);
+        record_panel(self, block, list + done);
+    }
+}

@@ -1,0 +1,191 @@
+/* Assigns sorted rows, whose panels try only the centers that could have come near.
+ *
+ * Each row keeps a reach, at least the distance to its own center. Each panel keeps a margin for
+ * every group of centers: those are at least that far beyond the reach of all its rows, but for the
+ * rows that they own. A margin of 0 says nothing. It shrinks by the group's drift, and by the most
+ * that a reach grew. That growth is measured, as it is far less than the owners' drift. */
+
+enum { HALF_LANES = 2 * LANES };
+
+/* Allow for the centers' moves, and say whether a label could have changed. */
+KERNEL_INLINE bool loosen_margins(const center_set *centers, const int32_t *slots, size_t rows,
+                                  uint16_t *margins, uint16_t *pending) {
+    if (slots[0] == NO_CENTER)
+        return true;
+    const uint16_t *drift = centers->group_drift;
+    v_halves least = UINT16_MAX - (v_halves){0};
+    for (size_t at = 0, end = margins_per_panel(centers); at < end; at += HALF_LANES) {
+        const v_halves left =
+            v_take_off((v_halves)v_load(margins + at), (v_halves)v_load(drift + at));
+        v_store(margins + at, (v_float)left);
+        least -= v_take_off(least, left);
+    }
+    if (v_mask((v_int)(least == 0) != 0))
+        return true;
+    unsigned growth = 0;
+    for (size_t lane = 0; lane < rows; lane++) {
+        const unsigned own = drift[slots[lane] >> centers->group_bits];
+        growth = own > growth ? own : growth;
+    }
+    *pending = (uint16_t)size_min(*pending + growth, UINT16_MAX);
+    return v_mask((v_int)(v_take_off(least, *pending - (v_halves){0}) == 0) != 0);
+}
+
+/* List the slots of some groups after those that were tried, and try them. */
+KERNEL_INLINE void try_groups(precision by, panel *self, const uint16_t *groups, size_t count) {
+    const center_set *centers = self->work->centers;
+    const unsigned bits = centers->group_bits;
+    int32_t *restrict slots = self->slots + self->tried;
+    size_t listed = bits ? 0 : count;
+    for (size_t i = 0; !bits && i < count; i += PANEL)
+        for (size_t j = i; j < i + PANEL; j++)
+            slots[j] = groups[j];
+    for (size_t i = 0; bits && i < count; i++) {
+        const size_t end = size_min((size_t)(groups[i] + 1) << bits, centers->k);
+        for (size_t slot = (size_t)groups[i] << bits; slot < end; slot++)
+            slots[listed++] = (int32_t)slot;
+    }
+    if (listed)
+        try_slots(by, self, self->tried + listed);
+}
+
+KERNEL_INLINE size_t list_owners(const panel *self, const int32_t *slots, uint16_t *groups) {
+    const unsigned bits = self->work->centers->group_bits;
+    size_t count = 0;
+    for (uint32_t left = slots[0] == NO_CENTER ? 0 : seated_lanes(self); left;) {
+        const int32_t group = slots[__builtin_ctz(left)] >> bits;
+        groups[count++] = (uint16_t)group;
+        EACH_VECTOR(v) {
+            left &= ~(v_mask((v_int)v_load(slots + v * LANES) >> bits == group) << (v * LANES));
+        }
+    }
+    return count;
+}
+
+/* Take the growth of the reach off the margins, and list the other groups that have none left. */
+KERNEL_INLINE size_t list_exhausted(const panel *self, const float *reach,
+                                    uint16_t *restrict margins, uint16_t *groups, size_t owners) {
+    const center_set *centers = self->work->centers;
+    const size_t end = margins_per_panel(centers);
+    v_float least = {0};
+    EACH_VECTOR(v) {
+        least = v_min(least, v_load(reach + v * LANES) - self->reach[v]);
+    }
+    const uint16_t growth = owners ? margin_above(-v_least(least) * (1 + 0x1p-22f)) : 0;
+    for (size_t at = 0; at < end; at += HALF_LANES) {
+        const v_halves loss = growth & (v_halves)v_load(centers->is_group + at);
+        v_store(margins + at, (v_float)v_take_off((v_halves)v_load(margins + at), loss));
+    }
+    uint64_t masks[MARGINS_MAX_GROUPS / GROUP_RUN];
+    for (size_t at = 0; at < end; at += GROUP_RUN)
+        masks[at / GROUP_RUN] = zero_mask(margins + at) | (uint64_t)zero_mask(margins + at + 32)
+                                                              << 32;
+    for (size_t i = 0; i < owners; i++)
+        masks[groups[i] / GROUP_RUN] &= ~(UINT64_C(1) << groups[i] % GROUP_RUN);
+    size_t count = owners;
+    for (size_t at = 0; at < end; at += GROUP_RUN)
+        count = append_bits(masks[at / GROUP_RUN], at, groups, count);
+    return count;
+}
+
+/* Tally the keys, and find new margins for the groups that were tried. */
+KERNEL_INLINE tally renew_margins(precision by, unsigned bits, panel *self, const uint16_t *groups,
+                                  size_t count, uint16_t *margins) {
+    const float below = yardstick_of(by, self, 0).below * (1 - ROOT_ERROR) / MARGIN_UNIT;
+    const size_t k = self->work->centers->k;
+    panel_floats start;
+    tally found = start_tally(by, self);
+    EACH_VECTOR(v) {
+        start[v] = (yardstick_of(by, self, v).offset + self->reach[v]) * (-1 / MARGIN_UNIT);
+    }
+    const panel_ints *keys = self->keys;
+    const int32_t *slots = self->slots;
+    for (size_t done = 0; done < count; done += LANES) {
+        const size_t some = size_min(LANES, count - done);
+        v_float *least = self->lowest;
+        for (size_t i = 0; i < some; i++) {
+            const size_t size = bits ? size_min((size_t)1 << bits, k - (size_t)*slots) : 1;
+            v_float lowest = v_splat(UINT16_MAX);
+            for (size_t member = 0; member < size; member++, keys++, slots++) {
+                EACH_VECTOR(v) {
+                    const v_int key = tally_key(&found, v, (*keys)[v], slots);
+                    const v_float root = v_rough_root(key_value(by, key));
+                    lowest = v_min(lowest, v_fma(root, v_splat(below), start[v]));
+                }
+            }
+            least[i] = lowest;
+        }
+        const v_int units =
+            __builtin_convertvector(v_max(v_least_of_each(least), (v_float){0}), v_int);
+        for (size_t i = 0; i < some; i++)
+            margins[groups[done + i]] = (uint16_t)units[i];
+    }
+    return found;
+}
+
+KERNEL_INLINE bool visit_panel_by(precision by, panel *self, const int32_t *slots, float *reach,
+                                  uint16_t *margins) {
+    uint16_t groups[MARGINS_MAX_GROUPS + PANEL];
+    if (!load_panel(by, self))
+        return false;
+    const size_t owners = list_owners(self, slots, groups);
+    try_groups(by, self, groups, owners);
+    const size_t count = list_exhausted(self, reach, margins, groups, owners);
+    try_groups(by, self, groups + owners, count - owners);
+    fetch_ahead(&self->ahead);
+    const unsigned bits = self->work->centers->group_bits;
+    const tally found = bits ? renew_margins(by, bits, self, groups, count, margins)
+                             : renew_margins(by, 0, self, groups, count, margins);
+    if (!settle_panel(by, self, &found, margins)) {
+        for (size_t i = 0; i < count; i++)
+            margins[groups[i]] = 0;
+        return false;
+    }
+    copy_lanes(reach, self->reach);
+    return true;
+}
+
+static bool visit_panel(precision by, panel *self, const sorted_block *block, size_t place) {
+    uint16_t *margins = block->margins + place / PANEL * margins_per_panel(self->work->centers);
+    const bool settled = WITH_PRECISION(by, visit_panel_by, self, block->slots + place,
+                                        block->reach + place, margins);
+    note_outcome(self, by, settled);
+    return settled;
+}
+
+KERNEL_INLINE void record_moves(const panel *self, int32_t *slots) {
+    assignment *work = self->work;
+    const int32_t *center_at = work->centers->center_at, *winners = (const int32_t *)self->winner;
+    for (uint32_t moved = lanes_differing(self->winner, slots) & seated_lanes(self); moved;
+         moved &= moved - 1) {
+        const int lane = __builtin_ctz(moved);
+        const int32_t from = slots[lane] == NO_CENTER ? NO_CENTER : center_at[slots[lane]];
+        work->moves[work->move_count++] =
+            (row_move){self->rows[lane], from, center_at[winners[lane]]};
+    }
+    copy_lanes(slots, winners);
+}
+
+static void assign_sorted(assignment *work, const sorted_block *block) {
+    panel *self = open_panel(work);
+    const size_t stride = margins_per_panel(work->centers), rows = block->count;
+    uint16_t live[BLOCK_MAX_ROWS / PANEL + 1];
+    size_t count = 0;
+    for (size_t place = 0; place < rows; place += PANEL) {
+        live[count] = (uint16_t)place;
+        count +=
+            loosen_margins(work->centers, block->slots + place, size_min(PANEL, rows - place),
+                           block->margins + place / PANEL * stride, block->pending + place / PANEL);
+    }
+    live[count] = (uint16_t)rows;
+    for (size_t i = 0; i < count; i++) {
+        const size_t place = live[i], next = live[i + 1];
+        seat_rows(self, block->section, block->order + place, rows - place, block->order + next,
+                  rows - next);
+        __builtin_prefetch(block->reach + next);
+        if (!visit_panel(next_precision(self), self, block, place))
+            visit_panel(BY_GAPS, self, block, place);
+        block->pending[place / PANEL] = 0;
+        record_moves(self, block->slots + place);
+    }
+}
