@@ -3,12 +3,14 @@
 #include "meeting.h"
 #include "worker.h"
 
+#include <math.h>
 #include <omp.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define USUAL_WAKING_SECONDS 2e-3 /* at most, on an idle machine */
+#define LONGEST_REST_SECONDS 1.0  /* a process that was suspended has lost any time */
 enum { RESTS_PER_LOSS = 4 };
 
 typedef struct job_run {
@@ -126,7 +128,7 @@ static void share_tasks(const job_run *run, phase *work) {
         worked += rondo_seconds() - arrival;
     }
     const double now = rondo_seconds(), lost = now - start - worked - USUAL_WAKING_SECONDS;
-    run->engine->alone_until = now + RESTS_PER_LOSS * lost;
+    run->engine->alone_until = now + fmin(RESTS_PER_LOSS * lost, LONGEST_REST_SECONDS);
 }
 
 /* Even a parallel region of one thread costs system calls, which a small job would feel. */
@@ -134,7 +136,7 @@ static rondo_status run_phase(const job_run *run, task_function function, size_t
                               rondo_error *err) {
     for (phase work = {function, first, end}; work.next < end;) {
         if (run->team_size == 1 || end - work.next == 1 ||
-            rondo_seconds() < run->engine->alone_until)
+            (!run->job->long_tasks && rondo_seconds() < run->engine->alone_until))
             take_task(run, run->team, &work);
         else
             share_tasks(run, &work);

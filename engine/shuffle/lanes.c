@@ -111,6 +111,7 @@ rondo_status lanes_run(keyed_run *run, lane_task function, size_t tasks, void *a
         .scratch_size = run->job->scratch_size,
         .map = run_task,
         .decide = end_phase,
+        .long_tasks = true,
     };
     return rondo_run(&run->crew, &job, err);
 }

@@ -172,8 +172,10 @@ static rondo_status decode_parts(const reading *run, rondo_buffer *list, cell_pi
         parts[i].texts = parts[i].from == parts->from && parts[i].slice.group == parts->slice.group
                              ? run->points->texts
                              : cell_pieces_of(room, i);
-    const rondo_job decode = {
-        .context = parts, .input = rondo_source_resident(NULL, count, 0, 1), .map = fill_part};
+    const rondo_job decode = {.context = parts,
+                              .input = rondo_source_resident(NULL, count, 0, 1),
+                              .map = fill_part,
+                              .long_tasks = true};
     RONDO_TRY(rondo_run(run->engine, &decode, err));
     return cell_pieces_join(run->engine, room, run->points->texts, err);
 }

@@ -2,10 +2,14 @@
 #include <rondo/engine.h>
 
 #include "arena.h"
+#include "engine_state.h"
 
 #include <criterion/criterion.h>
+#include <math.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { RECORDS = 10007, REDUCERS = 5 };
 
@@ -196,4 +200,39 @@ Test(jobs, a_size_that_overflows_is_refused) {
     cr_expect_eq(arena_check(&memory, "a test", &err), RONDO_ENOMEM);
     cr_expect_not_null(strstr(err.message, "no memory for a test"));
     arena_free(&memory);
+}
+
+/* ---- A busy machine ---- */
+
+typedef struct rendezvous {
+    double patience;
+    atomic_int present, met;
+} rendezvous;
+
+static rondo_status wait_for_company(rondo_task *task, const rondo_block *block) {
+    (void)block;
+    rendezvous *place = task->context;
+    const double end = rondo_seconds() + place->patience;
+    if (++place->present > 1)
+        place->met = 1;
+    while (!place->met && rondo_seconds() < end)
+        usleep(100);
+    place->present--;
+    return RONDO_OK;
+}
+
+Test(jobs, only_short_tasks_are_done_alone_on_a_busy_machine) {
+    rondo_engine *engine;
+    cr_assert_eq(rondo_engine_new(2, &engine, NULL), RONDO_OK);
+    for (int is_long = 0; is_long < 2; is_long++) {
+        rendezvous place = {is_long ? 10 : 0.02};
+        const rondo_job job = {.context = &place,
+                               .input = rondo_source_resident(NULL, 2, 0, 1),
+                               .map = wait_for_company,
+                               .long_tasks = is_long};
+        engine->alone_until = INFINITY;
+        cr_assert_eq(rondo_run(engine, &job, NULL), RONDO_OK);
+        cr_expect(place.met == is_long);
+    }
+    rondo_engine_free(engine);
 }

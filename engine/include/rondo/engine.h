@@ -169,6 +169,10 @@ typedef struct rondo_job {
 
     /** Runs alone after each round. Without it the job has one round. */
     rondo_status (*decide)(void *context, rondo_round *round, rondo_error *err);
+
+    /** Set it if a task may take seconds. While the machine is busy, other jobs begin a phase on
+     * one thread, and wake the rest only between tasks. */
+    bool long_tasks;
 } rondo_job;
 
 /** Run rounds until `decide` names a reason to stop.
