@@ -197,14 +197,17 @@ def test_hdf5_that_cannot_be_read_says_why():
 
 
 def test_netcdf_codes_are_not_taken_for_values():
-    marks = {"scale_factor": 0.01, "add_offset": 273, "_FillValue": -999, "missing_value": [1, 2]}
+    marks = {"scale_factor": 0.01, "add_offset": 273, "_FillValue": -999, "missing_value": [9, 1]}
     with h5py.File("a.nc", "w") as file:
         for name, value in marks.items():
-            file.create_dataset(name, data=ROWS).attrs[name] = value
+            file.create_dataset(name, data=np.vstack([ROWS, [-999, 1] * 10])).attrs[name] = value
         file.create_dataset("plain", data=ROWS).attrs.update(_FillValue=np.nan, scale_factor=1)
+        full = file.create_dataset("full", data=ROWS, compression="gzip")
+        full.attrs.update(_FillValue=9.96921e36, missing_value=[-9999, -8888])
     for name in marks:
         assert f"has a '{name}'" in refusal("a.nc --dataset", name)
-    assert summary("a.nc --dataset plain -k 1")["n"] == len(ROWS)
+    for name in ("plain", "full"):
+        assert summary("a.nc -k 1 --dataset", name)["n"] == len(ROWS)
 
 
 def test_no_chain_of_links_leads_into_another_file():

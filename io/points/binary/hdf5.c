@@ -11,7 +11,7 @@
 
 #define MAGIC "\x89HDF\r\n\x1a\n"
 
-enum { SLAB_BYTES = 4 << 20, FILTER_NAME_SIZE = 64 };
+enum { SLAB_BYTES = 4 << 20, FILTER_NAME_SIZE = 64, MOST_CODES = 8 };
 
 typedef struct dataset {
     const char *label;
@@ -94,31 +94,6 @@ static rondo_status check_filters(const dataset *self, rondo_error *err) {
     return RONDO_OK;
 }
 
-/* NetCDF's files are HDF5. By its conventions, these attributes change what the numbers mean. */
-static rondo_status check_attributes(const dataset *self, rondo_error *err) {
-    static const struct {
-        const char *name;
-        double harmless;
-    } marks[] = {
-        {"scale_factor", 1}, {"add_offset", 0}, {"_FillValue", NAN}, {"missing_value", NAN}};
-    for (size_t i = 0; i < RONDO_COUNT(marks); i++) {
-        const hid_t mark = H5Aopen(self->id, marks[i].name, H5P_DEFAULT),
-                    space = H5Aget_space(mark);
-        double value = 0;
-        const bool is_harmless = H5Sget_simple_extent_npoints(space) == 1 &&
-                                 H5Aread(mark, H5T_NATIVE_DOUBLE, &value) >= 0 &&
-                                 (isnan(value) || value == marks[i].harmless);
-        hdf5_release(space);
-        hdf5_release(mark);
-        if (mark >= 0 && !is_harmless)
-            return rondo_fail(err, RONDO_EDATA,
-                              "%s has a '%s', so its numbers are not its values; decode it, as "
-                              "xarray does, and save it with NaN for what is missing",
-                              self->label, marks[i].name);
-    }
-    return RONDO_OK;
-}
-
 static size_t row_size(const dataset *self) {
     return self->array.dim * number_size(self->array.type);
 }
@@ -165,6 +140,70 @@ static rondo_status read_slab(void *context, rondo_buffer *out, rondo_error *err
     return RONDO_OK;
 }
 
+/* ---- NetCDF's files are HDF5. By its conventions, attributes change what numbers mean. ---- */
+
+/* Reads up to MOST_CODES numbers as `type`. Returns how many: 0 without the attribute, and -1 if it
+ * holds anything else. */
+static hssize_t read_attribute(const dataset *self, const char *name, hid_t type, void *values) {
+    const hid_t mark = H5Aopen(self->id, name, H5P_DEFAULT), space = H5Aget_space(mark);
+    const hssize_t count = H5Sget_simple_extent_npoints(space);
+    const bool is_read = count > 0 && count <= MOST_CODES && H5Aread(mark, type, values) >= 0;
+    hdf5_release(space);
+    hdf5_release(mark);
+    return is_read ? count : -(mark >= 0);
+}
+
+static rondo_status refuse_codes(const dataset *self, const char *name, rondo_error *err) {
+    return rondo_fail(err, RONDO_EDATA,
+                      "%s has a '%s', and not all its numbers are its values; decode it, as "
+                      "xarray does, and save it with NaN for what is missing",
+                      self->label, name);
+}
+
+static rondo_status check_scaling(const dataset *self, const char *name, double neutral,
+                                  rondo_error *err) {
+    double values[MOST_CODES] = {neutral};
+    const bool is_read = read_attribute(self, name, H5T_NATIVE_DOUBLE, values) >= 0;
+    return is_read && *values == neutral ? RONDO_OK : refuse_codes(self, name, err);
+}
+
+static bool holds_code(rondo_buffer numbers, const char *codes, size_t count, size_t size) {
+    for (const char *code = codes; code < codes + count * size; code += size)
+        for (size_t at = 0; at < numbers.size; at += size)
+            if (numbers.data[at] == *code && !memcmp(numbers.data + at, code, size))
+                return true;
+    return false;
+}
+
+/* Most variables name a code for missing values and never use it. NaN is found as a bad row. */
+static rondo_status check_missing(dataset self, const char *name, rondo_error *err) {
+    double values[MOST_CODES];
+    char codes[MOST_CODES * sizeof(long double)];
+    const hssize_t count = read_attribute(&self, name, H5T_NATIVE_DOUBLE, values);
+    if (count == 0 || (count == 1 && isnan(*values)))
+        return RONDO_OK;
+    if (read_attribute(&self, name, self.type, codes) < 0)
+        return refuse_codes(&self, name, err);
+    rondo_buffer slab = {0};
+    rondo_status status = RONDO_OK;
+    for (; status == RONDO_OK && self.rows_done < self.array.rows; slab.size = 0) {
+        status = read_slab(&self, &slab, err);
+        if (holds_code(slab, codes, (size_t)count, number_size(self.array.type)))
+            status = refuse_codes(&self, name, err);
+    }
+    rondo_buffer_free(&slab);
+    return status;
+}
+
+static rondo_status check_attributes(const dataset *self, rondo_error *err) {
+    RONDO_TRY(check_scaling(self, "scale_factor", 1, err));
+    RONDO_TRY(check_scaling(self, "add_offset", 0, err));
+    RONDO_TRY(check_missing(*self, "_FillValue", err));
+    return check_missing(*self, "missing_value", err);
+}
+
+/* ---- The file ---- */
+
 static rondo_status read_dataset(reading *run, input *file, dataset *self, rondo_error *err) {
     if (!find_number_type(self->type, &self->array.type))
         return rondo_fail(err, RONDO_EDATA,
@@ -174,8 +213,8 @@ static rondo_status read_dataset(reading *run, input *file, dataset *self, rondo
     RONDO_TRY(array_check_width(self->label, self->array.dim, err));
     if (self->array.rows == 0)
         return RONDO_OK;
-    RONDO_TRY(check_attributes(self, err));
     RONDO_TRY(plan_slabs(self, err));
+    RONDO_TRY(check_attributes(self, err));
     const haddr_t offset = H5Dget_offset(self->id);
     if (offset <= file->size) {
         input_drop(file, offset);
