@@ -17,6 +17,7 @@ typedef struct lake {
     size_t count, requests;
     size_t silent_parts; /* the last ones, which do not answer */
     rondo_parcel answer;
+    arena *notes; /* which a later fit finds again; or NULL */
 } lake;
 
 /* Takes `next` over. */
@@ -57,16 +58,17 @@ static rondo_status fit_in(lake *self, rondo_matrix rows, rondo_kmeans_options o
     rondo_kmeans_keys(&rows, options.weights, keys);
     cr_assert_eq(rondo_engine_new(2, &self->engine, NULL), RONDO_OK);
     rondo_kmeans_partitions all = {.ask = ask, .context = self};
-    arena notes = {0};
     rondo_status status = RONDO_OK;
     for (size_t i = 0, first = 0; i < self->count && status == RONDO_OK; i++) {
         const size_t end = i + 1 == self->count ? rows.rows : 1 + i * i * rows.rows / 20 + i;
         const char *data = (const char *)rows.data + first * rows.dim * rondo_type_size(rows.type);
         self->parts[i] = (rondo_kmeans_partition){{data, end - first, rows.dim, rows.type},
                                                   options.weights ? options.weights + first : NULL,
-                                                  keys + first};
+                                                  keys + first,
+                                                  self->parts[i].notes};
         const size_t size = rondo_kmeans_notes_size(&self->parts[i].rows, options.k);
-        self->parts[i].notes = (rondo_parcel){arena_alloc(&notes, size, 1), size};
+        if (self->notes && self->parts[i].notes.size != size)
+            self->parts[i].notes = (rondo_parcel){arena_alloc(self->notes, size, 1), size};
         first = end;
         rondo_parcel survey;
         status = rondo_kmeans_survey(self->engine, &self->parts[i], options.metric, &survey, err);
@@ -79,24 +81,24 @@ static rondo_status fit_in(lake *self, rondo_matrix rows, rondo_kmeans_options o
             rondo_kmeans_fit_partitions(&all, &centers, options.max_iter, options.tol, result, err);
     free(all.survey.data);
     free(self->answer.data);
+    self->answer = (rondo_parcel){0};
     free(keys);
-    arena_free(&notes);
     rondo_engine_free(self->engine);
     return status;
 }
 
 /* Returns the requests beyond one for each round. */
 static size_t expect_local_bits(rondo_matrix rows, rondo_kmeans_options options,
-                                const double *start, size_t parts) {
+                                const double *start, lake *self) {
     rondo_kmeans_result *local = must_fit(rows, options, start), *spread;
-    lake self = {.count = parts};
+    self->requests = 0;
     rondo_error err;
-    cr_assert_eq(fit_in(&self, rows, options, start, &spread, &err), RONDO_OK, "%s", err.message);
+    cr_assert_eq(fit_in(self, rows, options, start, &spread, &err), RONDO_OK, "%s", err.message);
     expect_same_bits(spread, local);
     cr_expect_eq(spread->all_rows, rows.rows);
     cr_expect_arr_eq(spread->sizes, local->sizes, options.k * sizeof *local->sizes);
     cr_expect_arr_eq(spread->errors, local->errors, options.k * sizeof *local->errors);
-    const size_t extra = self.requests - local->trace_size;
+    const size_t extra = self->requests - local->trace_size;
     rondo_kmeans_result_free(local);
     rondo_kmeans_result_free(spread);
     return extra;
@@ -124,7 +126,8 @@ Test(partitions, give_the_local_bits) {
         double *start = must_alloc(options.k * dim, sizeof *start);
         for (size_t i = 0; i < options.k * dim; i++)
             start[i] = 0.01 + 2 * next_uniform(&state);
-        repairs += expect_local_bits(rows, options, start, 1 + trial % 11 % MOST_PARTS);
+        repairs +=
+            expect_local_bits(rows, options, start, &(lake){.count = 1 + trial % 11 % MOST_PARTS});
         free(start);
         free(weights);
         free(values);
@@ -138,15 +141,17 @@ Test(partitions, give_the_local_bits_where_a_local_fit_routes_its_moves) {
     double *start = must_alloc(K * DIM, sizeof *start);
     for (size_t center = 0; center < K; center++)
         rondo_matrix_row(&rows, center, start + center * DIM);
-    cr_expect_eq(expect_local_bits(rows, rondo_kmeans_defaults(K), start, 3), 0);
+    cr_expect_eq(expect_local_bits(rows, rondo_kmeans_defaults(K), start, &(lake){.count = 3}), 0);
     free(start);
     free((void *)rows.data);
 }
 
 Test(partitions, give_the_local_bits_from_notes) {
     static const size_t DIMS[] = {9, 33, 70, 241};
+    arena notes = {0};
     for (size_t trial = 0; trial < 8; trial++) {
         const size_t dim = DIMS[trial % 4];
+        lake self = {.count = 2 + trial % 3, .notes = &notes};
         const rondo_matrix rows = uniform_rows(1500, dim);
         rondo_kmeans_options options = rondo_kmeans_defaults(4096 / dim + 1 + trial);
         options.metric = trial / 4 ? RONDO_COSINE : RONDO_EUCLIDEAN;
@@ -155,10 +160,35 @@ Test(partitions, give_the_local_bits_from_notes) {
         double *start = must_alloc(options.k * dim, sizeof *start);
         for (size_t center = 0; center < options.k; center++) /* two equal ones need a repair */
             rondo_matrix_row(&rows, center ? center : 1, start + center * dim);
-        cr_expect_gt(expect_local_bits(rows, options, start, 2 + trial % 3), 0);
+        cr_expect_gt(expect_local_bits(rows, options, start, &self), 0);
         free(start);
         free((void *)rows.data);
     }
+    arena_free(&notes);
+}
+
+/* The centers hardly move between the fits, so the old bounds would still look good. */
+Test(partitions, take_nothing_from_the_notes_of_another_metric) {
+    enum { ROWS = 600, K = 64, DIM = 64 };
+    const rondo_matrix rows = uniform_rows(ROWS, DIM);
+    double *start = must_alloc(K * DIM, sizeof *start);
+    for (size_t center = 0; center < K; center++)
+        start[center * DIM + center] = 1;
+    float *values = (float *)rows.data;
+    for (size_t i = 0; i < ROWS * DIM; i++) /* short rows, for which a shorter center is nearer */
+        values[i] = (i % DIM == i / DIM % K ? 1 : values[i] / 100) / (i / DIM / K % 2 ? 100 : 1);
+    arena notes = {0};
+    lake self = {.count = 3, .notes = &notes};
+    rondo_kmeans_options options = rondo_kmeans_defaults(K);
+    for (size_t fit = 0; fit < 4; fit++) {
+        options.metric = fit < 3 ? RONDO_COSINE : RONDO_EUCLIDEAN;
+        options.max_iter = 0;
+        start[0] = fit < 3 ? 1 : 0.95;
+        expect_local_bits(rows, options, start, &self);
+    }
+    arena_free(&notes);
+    free(start);
+    free((void *)rows.data);
 }
 
 static void expect_failure(lake self, rondo_matrix rows, size_t k, const char *words) {

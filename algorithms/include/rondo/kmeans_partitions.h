@@ -17,8 +17,8 @@ typedef struct rondo_kmeans_partition {
     const double *weights; /**< As in the fit's options. */
     const uint64_t *keys;  /**< From rondo_kmeans_keys. */
     /** Optional: bounds that an answer leaves to speed up the next; they never change one. Zeros at
-     * first, aligned to 64 bytes, for one answer at a time. Drop them if an answer does not end
-     * well. */
+     * first, aligned to 64 bytes, for one answer at a time. Those of other rows, of another fit
+     * or of an answer that did not end are begun anew. */
     rondo_parcel notes;
 } rondo_kmeans_partition;
 

@@ -12,7 +12,7 @@ enum { LEAST_PRODUCTS = 4096 }; /* for a row; below, its notes would save little
 typedef struct heading {
     uint64_t answers;
     uint64_t section_rows;
-    uint64_t order; /* a hash of the keys: a partition that is made again may have another */
+    uint64_t seal; /* what they are valid for; 0 while an answer changes them */
 } heading;
 
 /* Where the parts after the heading lie, in bytes. */
@@ -87,22 +87,24 @@ static rondo_status reopen(assigner *rows, dataset *data, const message *request
     return RONDO_OK;
 }
 
-static rondo_status admit(const rondo_kmeans_partition *partition, size_t k, rondo_error *err) {
-    const rondo_parcel notes = partition->notes;
-    if (notes.size != rondo_kmeans_notes_size(&partition->rows, k))
-        return rondo_fail(err, RONDO_EINVAL, "the notes are for another partition or fit");
-    heading *head = notes.data;
-    const uint64_t order = XXH3_64bits(partition->keys, partition->rows.rows * sizeof(uint64_t));
-    if (head->answers && head->order != order)
-        memset(notes.data, 0, notes.size);
-    head->order = order;
-    return RONDO_OK;
+/* A partition that is made again may have its rows in another order. */
+static uint64_t seal_of(const rondo_kmeans_partition *partition, const message *request) {
+    const uint64_t fit[] = {request->metric, request->k,
+                            XXH3_64bits(request->body, message_ranges_size(request))};
+    return XXH3_64bits_withSeed(partition->keys, partition->rows.rows * sizeof(uint64_t),
+                                XXH3_64bits(fit, sizeof fit));
 }
 
 rondo_status notes_label(dataset *data, const rondo_kmeans_partition *partition,
                          const message *request, int32_t **labels, rondo_error *err) {
     const size_t k = request->k, dim = data->dim;
-    RONDO_TRY(admit(partition, k, err));
+    if (partition->notes.size != rondo_kmeans_notes_size(&partition->rows, k))
+        return rondo_fail(err, RONDO_EINVAL, "the notes are for another partition or fit");
+    heading *head = partition->notes.data;
+    const uint64_t seal = seal_of(partition, request);
+    if (head->answers && head->seal != seal)
+        memset(head, 0, partition->notes.size);
+    head->seal = 0;
     void *file = arena_alloc(&data->memory, center_file_size(k, dim), 1);
     RONDO_TRY(arena_check(&data->memory, "the centers", err));
     revision state = {.center_file = file};
@@ -119,5 +121,7 @@ rondo_status notes_label(dataset *data, const rondo_kmeans_partition *partition,
         .setup_parts = assigner_setup_parts(&state.rows),
         .map = revise_split,
     };
-    return rondo_run(data->engine, &job, err);
+    RONDO_TRY(rondo_run(data->engine, &job, err));
+    head->seal = seal;
+    return RONDO_OK;
 }
