@@ -7,16 +7,23 @@
 
 enum { PATIENCE_SECONDS = 2 };
 
-static atomic_bool received; /* any thread may take the signal */
+static atomic_bool received, timed; /* any thread may take the signal */
 
 static void exit_at_once(int number) {
     (void)number;
     _exit(EXIT_RESUMABLE);
 }
 
+static void stop_waiting(int number) {
+    static const char NEWS[] = "\ninterrupted; repeat the command with --resume to go on\n";
+    (void)!write(STDERR_FILENO, NEWS, sizeof NEWS - 1);
+    exit_at_once(number);
+}
+
 /* A long round begins with a recent checkpoint, so Ctrl-C need not wait for its end. */
 static void note(int number) {
-    if (!atomic_exchange(&received, true) && number == SIGINT)
+    received = true;
+    if (number == SIGINT && !atomic_exchange(&timed, true))
         alarm(PATIENCE_SECONDS);
 }
 
@@ -32,7 +39,7 @@ void signals_exit_at_once(void) {
 }
 
 void signals_defer(void) {
-    signal(SIGALRM, exit_at_once);
+    signal(SIGALRM, stop_waiting);
     handle_with(note);
 }
 

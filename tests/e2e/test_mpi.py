@@ -191,16 +191,22 @@ def test_bad_input_stops_all_with_the_message_of_one_process(make):
     assert not Path("out/_SUCCESS").exists()
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-def test_a_stopped_rank_leaves_a_run_that_other_ranks_resume(number):
+@pytest.mark.parametrize(
+    ("number", "status"), [(signal.SIGKILL, 137), (signal.SIGTERM, 75), (signal.SIGINT, 75)]
+)
+def test_a_stopped_rank_leaves_a_run_that_other_ranks_resume(number, status):
     np.save("long.npy", uniform(60_000, 16))
     fit = "long.npy -k 100 --init random --tol 0 --max-iter 100 --checkpoint-every 1 --keep-rounds"
     launch = mpirun(2) + command(fit, "-o out --threads 1")
-    with subprocess.Popen(launch, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as launcher:
+    with subprocess.Popen(launch, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as launcher:
         wait_until(Path("out/.rondo-staged/rounds/4").exists, launcher)
         children = Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text().split()
+        if number == signal.SIGINT:  # which must not wait for a round that never ends
+            os.kill(int(children[0]), signal.SIGSTOP)
         os.kill(int(children[-1]), number)
-        assert launcher.wait(PATIENCE) == (75 if number == signal.SIGTERM else 128 + number)
+        said = launcher.communicate(timeout=PATIENCE)[1]
+    assert launcher.returncode == status
+    assert number == signal.SIGKILL or b"--resume" in said
     resumed = spread(3, fit, "-o out --resume --json")
     assert json.loads(resumed.stdout)["resumed_from"] >= 3
     kmeans(fit, "-o unbroken")
