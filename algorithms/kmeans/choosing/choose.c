@@ -1,4 +1,6 @@
 /* Fits each candidate k, keeps the best fit, and judges how clear the choice is. */
+#include "choose.h"
+
 #include "kmeans/budget.h"
 #include "kmeans/fit.h"
 #include "scorer.h"
@@ -156,21 +158,19 @@ static rondo_status check(const rondo_kmeans_options *options,
     return rondo_kmeans_check(&largest, err);
 }
 
-rondo_status rondo_kmeans_choose(rondo_engine *engine, const rondo_points *points,
-                                 const rondo_kmeans_options *options,
-                                 const rondo_kmeans_candidates *candidates,
+rondo_status choose_with_journal(const run_subject *subject, journal book,
                                  rondo_kmeans_sweep **sweep, rondo_kmeans_result **result,
                                  rondo_error *err) {
+    const rondo_kmeans_candidates *candidates = subject->candidates;
     *sweep = NULL;
     *result = NULL;
-    RONDO_TRY(check(options, candidates, err));
-    run_subject subject = {engine, points, options, candidates};
-    chooser self = {engine, points, *options, candidates, .book = fingerprint_journal(&subject)};
+    RONDO_TRY(check(subject->options, candidates, err));
+    chooser self = {subject->engine, subject->points, *subject->options, candidates, book};
     self.sweep = calloc(1, sizeof **sweep + candidates->count * sizeof(rondo_kmeans_score));
     if (!self.sweep)
         return rondo_fail(err, RONDO_ENOMEM, "no memory for the scores");
     arena memory = {0};
-    const rondo_status status = try_all(&self, &subject, &memory, err);
+    const rondo_status status = try_all(&self, subject, &memory, err);
     arena_free(&memory);
     scorer_close(&self.judge);
     rondo_kmeans_result_free(self.latest);
@@ -182,6 +182,15 @@ rondo_status rondo_kmeans_choose(rondo_engine *engine, const rondo_points *point
         rondo_kmeans_result_free(self.best);
     }
     return status;
+}
+
+rondo_status rondo_kmeans_choose(rondo_engine *engine, const rondo_points *points,
+                                 const rondo_kmeans_options *options,
+                                 const rondo_kmeans_candidates *candidates,
+                                 rondo_kmeans_sweep **sweep, rondo_kmeans_result **result,
+                                 rondo_error *err) {
+    run_subject subject = {engine, points, options, candidates};
+    return choose_with_journal(&subject, fingerprint_journal(&subject), sweep, result, err);
 }
 
 void rondo_kmeans_sweep_free(rondo_kmeans_sweep *sweep) {

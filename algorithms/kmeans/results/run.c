@@ -7,6 +7,7 @@
 
 #include "center_file.h"
 #include "kmeans/budget.h"
+#include "kmeans/choosing/choose.h"
 #include "kmeans/fit.h"
 #include "kmeans/portrait/portrait.h"
 #include "store/npy_write.h"
@@ -59,12 +60,14 @@ static rondo_status keep_round(void *context, const rondo_kmeans_progress *progr
 }
 
 /* The journal gets the fingerprint that the folder has taken, and need not hash the input again. */
-static rondo_status fit_one_k(const kmeans_run *run, const rondo_kmeans_options *options,
-                              rondo_error *err) {
-    run_subject subject = {run->engine, run->summary.points, options};
+static rondo_status fit_or_choose(const kmeans_run *run, const rondo_kmeans_options *options,
+                                  rondo_error *err) {
+    run_subject subject = {run->engine, run->summary.points, options, run->candidates};
     journal book = fingerprint_journal(&subject);
     if (run->summary.identity)
         book.fingerprint = run->summary.identity->fit;
+    if (run->candidates)
+        return choose_with_journal(&subject, book, &run->report->sweep, &run->report->result, err);
     RONDO_TRY(journal_open(&book, options->resume, err));
     return fit_as_step(&subject, &book, &run->report->result, err);
 }
@@ -79,9 +82,7 @@ static rondo_status fit(kmeans_run *run, rondo_error *err) {
     const double start = rondo_seconds();
     const rondo_points *points = run->summary.points;
     rondo_kmeans_report *report = run->report;
-    RONDO_TRY(run->candidates ? rondo_kmeans_choose(run->engine, points, &options, run->candidates,
-                                                    &report->sweep, &report->result, err)
-                              : fit_one_k(run, &options, err));
+    RONDO_TRY(fit_or_choose(run, &options, err));
     run->summary.fit_seconds = rondo_seconds() - start;
     run->summary.result = report->result;
     run->summary.sweep = report->sweep;
