@@ -119,7 +119,9 @@ static char *outcome(sheet table, const char *line_end, const rondo_read_options
 }
 
 Test(points_grid, gives_the_values_and_errors_of_the_cursor) {
-    static const rondo_read_options CHOICES[] = {
+    static const struct {
+        const char *columns, *id, *carry;
+    } CHOICES[] = {
         {0}, {.carry = "c1,c2"}, {.columns = "c3,c2"}, {.id = "c1"}, {.id = "c1", .carry = "c3"}};
     size_t tables_read = 0;
     for (size_t trial = 0; trial < TRIALS; trial++) {
@@ -131,7 +133,10 @@ Test(points_grid, gives_the_values_and_errors_of_the_cursor) {
         table.rarity = (size_t)2 << draw(&table, 8);
         table.has_words = table.width > 3 && draw(&table, 2);
         table.is_even = draw(&table, 4);
-        rondo_read_options options = CHOICES[draw(&table, RONDO_COUNT(CHOICES))];
+        const size_t choice = draw(&table, RONDO_COUNT(CHOICES));
+        rondo_read_options options = {.columns = CHOICES[choice].columns,
+                                      .id = CHOICES[choice].id,
+                                      .carry = CHOICES[choice].carry};
         options.skip_bad_rows = draw(&table, 4);
         size_t wanted_size = 0, size = 0;
         char *wanted = outcome(table, "\r", &options, &wanted_size);
