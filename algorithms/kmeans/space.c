@@ -77,6 +77,13 @@ rondo_status space_find_scaling(const dataset *data, double *offsets, double *fa
     return status;
 }
 
+rondo_status space_refuse_zero(const dataset *data, size_t row, rondo_error *err) {
+    return rondo_fail(
+        err, RONDO_EDATA,
+        "%s: the row is zero (or below 1e-135), so it has no direction for the cosine metric",
+        dataset_place(data, row).text);
+}
+
 typedef struct normalizing {
     const dataset *data;
     const double *zeros;
@@ -95,10 +102,7 @@ static rondo_status normalize_split(rondo_task *task, const rondo_block *block) 
             return dataset_check_values(data, block->first + i, 1,
                                         sqrt(DBL_MAX / 2 / (double)data->dim), task->err);
         if (factors[i] < RONDO_LEAST_SQUARED_LENGTH)
-            return rondo_fail(task->err, RONDO_EDATA,
-                              "%s: the row is zero (or below 1e-135), so it has no direction for "
-                              "the cosine metric",
-                              dataset_place(data, block->first + i).text);
+            return space_refuse_zero(data, block->first + i, task->err);
         factors[i] = 1 / sqrt(factors[i]);
     }
     return RONDO_OK;

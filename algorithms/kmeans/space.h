@@ -6,6 +6,8 @@
 
 #include "lloyd/dataset.h"
 
+#include <math.h>
+
 /** The points as they are stored, not yet prepared. `kernel` must exist. They are taken for all the
  * rows there are, unless the caller sets `ranks`. */
 dataset space_over(rondo_engine *engine, const rondo_points *points, const char *kernel);
@@ -27,9 +29,17 @@ RONDO_NODISCARD rondo_status space_find_scaling(const dataset *data, double *off
 RONDO_NODISCARD rondo_status space_enter(dataset *data, const rondo_kmeans_model *model,
                                          rondo_error *err);
 
+/** Fail for a row that has no direction. */
+RONDO_NODISCARD rondo_status space_refuse_zero(const dataset *data, size_t row, rondo_error *err);
+
 /** A sum of squared distances in the space, as the metric reports it. */
 static inline double space_inertia(rondo_metric metric, double squares) {
     return metric == RONDO_COSINE ? squares / 2 : squares;
+}
+
+/** One squared distance, as users see it: Euclidean, or 1 - cos. */
+static inline double space_distance(rondo_metric metric, double square) {
+    return metric == RONDO_COSINE ? space_inertia(metric, square) : sqrt(square);
 }
 
 #endif

@@ -143,7 +143,7 @@ Test(applying, bad_rows_and_models_are_refused) {
     } bad[] = {{NAN, "row 70, column 1: the value is NaN"},
                {-INFINITY, "row 70, column 1: the value is infinite"},
                {1e200, "row 70, column 1: 1e+200 is too large"},
-               {0, "row 70: a zero row"}};
+               {0, "row 70: the row is zero"}};
     rondo_kmeans_model model = {2, 1, RONDO_COSINE, (double[]){-1, 1}};
     rondo_kmeans_labeller *labeller = must_pack(model, NULL), *refused;
     double values[70];

@@ -70,11 +70,13 @@ static rondo_status pack_for_rows(const labelling *job, packing *packed, arena *
     return labeller_pack(job->labeller, data, NULL, packed, memory, err);
 }
 
-rondo_status rondo_kmeans_label(rondo_engine *engine, const rondo_kmeans_labeller *labeller,
-                                const rondo_matrix *rows, int32_t *labels, rondo_error *err) {
+rondo_status labeller_label(const rondo_kmeans_labeller *labeller, rondo_engine *engine,
+                            const rondo_matrix *rows, row_namer namer, int32_t *labels,
+                            rondo_error *err) {
     labelling state = {labeller, &labeller->packed};
     state.labels = labels;
     RONDO_TRY(labeller_over(labeller, engine, rows, &state.data, err));
+    state.data.namer = namer;
     if (by_boxes_pays(labeller, &state.data))
         return by_boxes_label(labeller, &state.data, labels, err);
     state.capacity = dataset_block_rows(&state.data);
@@ -93,6 +95,11 @@ rondo_status rondo_kmeans_label(rondo_engine *engine, const rondo_kmeans_labelle
         status = rondo_run(engine, &job, err);
     arena_free(&memory);
     return status;
+}
+
+rondo_status rondo_kmeans_label(rondo_engine *engine, const rondo_kmeans_labeller *labeller,
+                                const rondo_matrix *rows, int32_t *labels, rondo_error *err) {
+    return labeller_label(labeller, engine, rows, (row_namer){0}, labels, err);
 }
 
 rondo_status rondo_kmeans_label_few(rondo_kmeans_labeller *labeller, const rondo_matrix *rows,

@@ -14,6 +14,15 @@
 
 const int32_t ALL_TO_FIRST[BLOCK_MAX_ROWS] = {0};
 
+rondo_status labeller_check_centers(const rondo_kmeans_model *model, double limit,
+                                    rondo_error *err) {
+    for (size_t i = 0; i < model->k * model->dim; i++)
+        if (!(fabs(model->centers[i]) <= limit))
+            return rondo_fail(err, RONDO_EDATA,
+                              "center %zu of the model is not finite or too large", i / model->dim);
+    return RONDO_OK;
+}
+
 rondo_status labeller_pack(const rondo_kmeans_labeller *self, dataset data, cell_grid *cells,
                            packing *packed, arena *memory, rondo_error *err) {
     const size_t k = self->model.k, dim = self->model.dim;
@@ -44,7 +53,7 @@ static rondo_status pack(rondo_kmeans_labeller *self, rondo_error *err) {
                        .dim = dim};
     const bool by_bytes = dataset_panel_filter(&centers) == FILTER_BYTES && k >= 32;
     centers.filter = by_bytes ? FILTER_BYTES : FILTER_FLOATS;
-    RONDO_TRY(assign_check_centers(&self->model, dataset_value_limit(&centers), err));
+    RONDO_TRY(labeller_check_centers(&self->model, dataset_value_limit(&centers), err));
     float *rounded = malloc(k * dim * sizeof *rounded);
     if (!rounded)
         return rondo_fail(err, RONDO_ENOMEM, "no memory for the centers");
@@ -109,7 +118,9 @@ rondo_status labeller_over(const rondo_kmeans_labeller *self, rondo_engine *engi
                       .share = {0, rows->rows, rows->rows},
                       .rows = rows->rows,
                       .dim = rows->dim};
-    RONDO_TRY(assign_check_width(&self->model, rows->dim, err));
+    if (self->model.dim != rows->dim)
+        return rondo_fail(err, RONDO_EDATA, "the model has %zu columns, but the input has %zu",
+                          self->model.dim, rows->dim);
     if (!rows->rows)
         return rondo_fail(err, RONDO_EDATA, "the input is empty");
     return RONDO_OK;
@@ -138,8 +149,7 @@ rondo_status labeller_vet(const rondo_kmeans_labeller *self, const dataset *data
         if (!(squares[i] <= MOST_SQUARED_LENGTH))
             RONDO_TRY(labeller_check_rows(data, block->first + i, 1, err));
         if (cosine && squares[i] < RONDO_LEAST_SQUARED_LENGTH)
-            return rondo_fail(err, RONDO_EDATA, "%s: a zero row has no direction for cosine",
-                              dataset_place(data, block->first + i).text);
+            return space_refuse_zero(data, block->first + i, err);
         if (cosine)
             row_factors[i] = 1 / sqrt(squares[i]);
     }

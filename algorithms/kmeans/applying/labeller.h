@@ -4,7 +4,7 @@
 
 #include <rondo/kmeans_apply.h>
 
-#include "../assign.h"
+#include "../space.h"
 
 enum { FEW_ROWS = 64 }; /* in a block that is labelled without an engine */
 
@@ -23,6 +23,15 @@ struct rondo_kmeans_labeller {
     void *own_scratch;        /**< For a block of FEW_ROWS. */
     arena memory;
 };
+
+/** Refuse centers with a value that is not finite or exceeds `limit` in magnitude. */
+RONDO_NODISCARD rondo_status labeller_check_centers(const rondo_kmeans_model *model, double limit,
+                                                    rondo_error *err);
+
+/** rondo_kmeans_label, with names for the rows. */
+RONDO_NODISCARD rondo_status labeller_label(const rondo_kmeans_labeller *labeller,
+                                            rondo_engine *engine, const rondo_matrix *rows,
+                                            row_namer namer, int32_t *labels, rondo_error *err);
 
 /** Pack the centers for a dataset's filter, in a frame that suits its rows.
  * @param cells As for frame_choose. */

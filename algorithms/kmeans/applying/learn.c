@@ -14,7 +14,7 @@ static rondo_status prepare(const rondo_kmeans_labeller *self, rondo_engine *eng
     RONDO_TRY(space_weigh(data, weights, err));
     RONDO_TRY(space_enter(data, &self->model, err));
     RONDO_TRY(dataset_prepare(data, self->model.k, err));
-    return assign_check_centers(&self->model, dataset_value_limit(data), err);
+    return labeller_check_centers(&self->model, dataset_value_limit(data), err);
 }
 
 rondo_status rondo_kmeans_inertia(rondo_engine *engine, const rondo_kmeans_labeller *labeller,

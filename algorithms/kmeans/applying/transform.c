@@ -21,7 +21,7 @@ typedef struct block_state {
 static void store(const transforming *job, size_t first, double *found, size_t count) {
     const rondo_metric metric = job->labeller->model.metric;
     for (size_t i = 0; i < count; i++)
-        found[i] = assign_distance(metric, found[i]);
+        found[i] = space_distance(metric, found[i]);
     for (size_t i = 0; job->type == RONDO_FLOAT32 && i < count; i++)
         ((float *)job->distances)[first + i] = (float)found[i];
     for (size_t i = 0; job->type == RONDO_FLOAT64 && i < count; i++)

@@ -8,7 +8,7 @@
 
 enum {
     PROCESS_BYTES = 14 << 20,   /* libraries, stacks and scratch */
-    FREE_BOUND_BYTES = 4 << 20, /* too little to be worth saving */
+    FREE_BOUND_BYTES = 8 << 20, /* too little to be worth saving */
     KEPT_ROW_BYTES = 2 * sizeof(int32_t) + sizeof(float) + sizeof(uint16_t),
     PART_VALUES = 4096, /* of the centers in a setup task */
 };

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    REDUCER_BYTES = 64 << 10, /* of sums, which stay in cache while rows are added to them */
+    REDUCER_BYTES = 16 << 10, /* of sums, which stay in cache while rows are added to them */
     MOST_REDUCERS = 1024,
     MOST_FOLDED_BYTES = 1 << 20,
     RESIDENT_WAVE_ROWS = 1 << 17, /* for each thread */

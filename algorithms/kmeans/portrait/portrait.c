@@ -1,7 +1,7 @@
 #include "portrait.h"
 
-#include "kmeans/assign.h"
 #include "kmeans/lloyd/lloyd.h"
+#include "kmeans/space.h"
 #include "points/text/cell.h"
 
 #include <math.h>
@@ -90,7 +90,7 @@ static rondo_status keep_nearest(rondo_task *task, size_t reducer) {
         for (size_t i = 0; i < best[c].count; i++)
             job->clusters[c].examples[i] = (rondo_kmeans_example){
                 best[c].rows[i].row,
-                assign_distance(job->result->model.metric, best[c].rows[i].square)};
+                space_distance(job->result->model.metric, best[c].rows[i].square)};
     }
     return RONDO_OK;
 }
@@ -203,7 +203,7 @@ static rondo_status find_neighbors(const sitting *state, rondo_error *err) {
         status = lloyd_label_runners_up(&centers, k, model->centers, own, others, &found, err);
     for (size_t c = 0; status == RONDO_OK && c < k; c++) {
         state->clusters[c].neighbor = others[c];
-        state->clusters[c].neighbor_distance = assign_distance(model->metric, found.distances[c]);
+        state->clusters[c].neighbor_distance = space_distance(model->metric, found.distances[c]);
     }
     dataset_release(&centers);
     return status;
