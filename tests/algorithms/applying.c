@@ -39,6 +39,13 @@ static void expect_labels(const rondo_kmeans_model *model, const rondo_matrix *r
         memset(found, 0, size);
         cr_assert_eq(rondo_kmeans_label_few(labeller, rows, found, NULL), RONDO_OK, "%s", name);
         cr_expect_arr_eq(found, expected, size, "%s on %s", name, rondo_kmeans_kernel(i));
+        rondo_matrix one = {rows->data, 1, rows->dim, rows->type};
+        for (size_t row = 0; row < rows->rows && row < 300; row++) {
+            one.data = (const char *)rows->data + row * one.dim * rondo_type_size(one.type);
+            found[row] =
+                rondo_kmeans_label_few(labeller, &one, found + row, NULL) ? -1 : found[row];
+        }
+        cr_expect_arr_eq(found, expected, size, "%s, row by row", name);
         rondo_kmeans_labeller_free(labeller);
     }
     free(found);
@@ -86,6 +93,22 @@ Test(applying, short_rows_among_many_centers_get_the_labels_of_the_reference) {
         free(values);
         free((void *)rows.data);
     }
+}
+
+Test(applying, a_row_that_overflows_is_refused_among_rows_that_nearly_do) {
+    enum { ROWS = 600, DIM = 8 };
+    static double values[ROWS][DIM];
+    uint64_t state = 1;
+    for (size_t row = 0; row < ROWS; row++)
+        for (size_t j = 0; j < DIM; j++)
+            values[row][j] = next_normal(&state) * 1e145;
+    values[7][0] = 1e156;
+    rondo_kmeans_labeller *labeller =
+        must_pack((rondo_kmeans_model){3, DIM, .centers = values[0]}, NULL);
+    int32_t labels[ROWS];
+    const rondo_matrix rows = {values, ROWS, DIM, RONDO_FLOAT64};
+    cr_expect_eq(rondo_kmeans_label(engine, labeller, &rows, labels, NULL), RONDO_EDATA);
+    rondo_kmeans_labeller_free(labeller);
 }
 
 Test(applying, a_model_repeats_its_fit_in_every_space) {

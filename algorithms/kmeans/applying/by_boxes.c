@@ -73,16 +73,20 @@ static rondo_status label_split(rondo_task *task, const rondo_block *block) {
     const dataset *data = job->data;
     boxed_split split = lay_out(job, task->scratch);
     RONDO_TRY(check_split(data, block, split.spare, task->err));
-    split.tree.first = block->first;
+    const row_view view = labeller_view(data, block);
     split.tree.count = block->count;
-    data->kernel->build_boxes(&data->view, &job->packed.frame, &job->cells, &split.tree,
-                              split.spare, split.scratch);
+    data->kernel->build_boxes(&view, &job->packed.frame, &job->cells, &split.tree, split.spare,
+                              split.scratch);
     box_labels_clear(&split.labels, job->split_rows);
-    assignment work = {&data->view,          &job->packed.frame,       &job->packed.centers,
-                       .spare = split.spare, .scratch = split.scratch, .moves = split.moves};
+    assignment work = {&view,
+                       &job->packed.frame,
+                       &job->packed.centers,
+                       .spare = split.spare,
+                       .scratch = split.scratch,
+                       .moves = split.moves};
     data->kernel->assign_boxes(&work, &split.tree, &split.labels);
     for (const row_move *move = work.moves; move < work.moves + work.move_count; move++)
-        job->labels[move->row] = move->to;
+        job->labels[block->first + move->row] = move->to;
     return RONDO_OK;
 }
 

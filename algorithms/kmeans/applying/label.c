@@ -38,13 +38,15 @@ static rondo_status label_block(const labelling *job, const rondo_block *block, 
         RONDO_TRY(labeller_vet(self, &job->data, block, state->row_factors, spare, &view, err));
     assignment work = {&view, &job->packed->frame, &job->packed->centers, .spare = spare,
                        .scratch = codes + codes_size(self, job->capacity)};
+    int32_t *labels = job->labels + block->first;
+    if (block->count == 1 && (*labels = self->kernel->label_alone(&work, 0)) != NO_CENTER)
+        return RONDO_OK;
     if (work.centers->first_filter == BY_BYTES) {
         self->kernel->encode_rows(&view, work.frame, 0, block->count, codes, state->terms, spare);
         work.codes = codes;
         work.terms = state->terms;
     }
-    self->kernel->assign_rows(
-        &work, &(row_block){0, block->count, job->labels + block->first, .fresh = true});
+    self->kernel->assign_rows(&work, &(row_block){0, block->count, labels, .fresh = true});
     /* No filter can bound a row with a bad value, so the other blocks need no check. */
     return work.wild ? labeller_check_rows(&job->data, block->first, block->count, err) : RONDO_OK;
 }
@@ -89,7 +91,9 @@ rondo_status labeller_label(const rondo_kmeans_labeller *labeller, rondo_engine 
     rondo_status status = RONDO_OK;
     if (wants_shorts(&state)) {
         status = pack_for_rows(&state, &shorts, &memory, err);
-        state.packed = &shorts;
+        /* In a still smaller frame, a row whose distances overflow might not count as wild. */
+        if (status == RONDO_OK && shorts.frame.scale >= 0x1p-126)
+            state.packed = &shorts;
     }
     if (status == RONDO_OK)
         status = rondo_run(engine, &job, err);

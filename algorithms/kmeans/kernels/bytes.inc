@@ -70,7 +70,7 @@ KERNEL_INLINE code_terms quantize(const float *values, size_t dim, int offset, u
                 code[j + lane] = (uint8_t)((v_int)shifted)[lane];
     }
     if (factor == 0)
-        return (code_terms){0}; /* within TINY of the origin */
+        return (code_terms){.unit = 1}; /* within TINY of the origin */
     const float length = sqrtf(square_sum);
     const float sine = sqrtf(v_total(residual_squares)) / (length * factor) * 1.004f + 0x1p-20f;
     return (code_terms){length, 1 / sqrtf(v_total(code_squares)), sine * (1 + sine * sine)};

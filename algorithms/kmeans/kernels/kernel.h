@@ -299,6 +299,8 @@ typedef struct kernel_ops {
     void (*assign_rows)(assignment *work, const row_block *block);
     /** Leave the moves that bring the labels up to date. */
     void (*assign_sorted)(assignment *work, const sorted_block *block);
+    /** One row's label, or NO_CENTER if float32 does not prove it. It needs no scratch. */
+    int32_t (*label_alone)(const assignment *work, size_t row);
     /** List the pairs whose distance is below `nearest[row]`, and return their number. Rows count
      * from `first` in both, and a row's centers come in order. */
     size_t (*find_nearer)(assignment *work, size_t first, size_t count, const double *nearest,

@@ -37,7 +37,8 @@ KERNEL_INLINE v_float lead_over(precision by, const panel *self, size_t v, v_int
 }
 
 /* `rest` is the least key beyond the candidates. Over those, a gap g of the squares gives a lead of
- * at least g / (sqrt(reach^2 + g) + reach). */
+ * at least g / (sqrt(reach^2 + g) + reach). A BOUNDLESS row may be farther than its reach, but
+ * its g is capped, which gives less than the 2^-20 of the distance that a contest leaves over. */
 KERNEL_INLINE void find_leads(precision by, panel *self, const tally *found,
                               const panel_ints rest) {
     EACH_VECTOR(v) {

@@ -23,6 +23,7 @@
 #include "leads.inc"
 #include "margins.inc"
 #include "nearer.inc"
+#include "alone.inc"
 #include "box_build.inc"
 #include "box_assign.inc"
 // clang-format on
@@ -43,6 +44,7 @@ const kernel_ops KERNEL = {
     .panel_scratch = panel_scratch,
     .assign_rows = assign_rows,
     .assign_sorted = assign_sorted,
+    .label_alone = label_alone,
     .find_nearer = find_nearer,
     .box_scratch = box_scratch,
     .build_boxes = build_boxes,

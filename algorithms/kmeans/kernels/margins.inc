@@ -67,7 +67,7 @@ KERNEL_INLINE size_t list_exhausted(const panel *self, const float *reach,
                                     uint16_t *restrict margins, uint16_t *groups, size_t owners) {
     const center_set *centers = self->work->centers;
     const size_t end = margins_per_panel(centers);
-    v_float least = {0};
+    v_float least = {0}; /* a BOUNDLESS row shows no growth, but has left no margins either */
     EACH_VECTOR(v) {
         least = v_min(least, v_load(reach + v * LANES) - self->reach[v]);
     }

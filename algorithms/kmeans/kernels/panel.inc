@@ -279,9 +279,9 @@ static bool load_shorts(panel *self) {
 /* Short rows that follow each other are converted as one long row. */
 static void convert_panel(panel *self) {
     const row_reader reader = self->reader;
-    const size_t dim = reader.dim, run = self->rows[PANEL - 1] - self->rows[0];
+    const size_t dim = reader.dim;
     float *floats = (float *)self->unturned;
-    uint32_t scattered = run != PANEL - 1 || reader.form == SCALED_FLOATS;
+    uint32_t scattered = reader.form == SCALED_FLOATS;
     for (size_t lane = 0; lane < PANEL; lane++)
         scattered |= self->rows[lane] - self->rows[0] - (uint32_t)lane;
     const size_t rows = scattered ? 1 : size_min(rows_per_run(dim), PANEL);

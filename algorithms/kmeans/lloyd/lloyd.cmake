@@ -6,7 +6,8 @@ list(TRANSFORM LLOYD_SOURCES PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 list(APPEND LLOYD_SOURCES ${KERNEL_DIR}/dispatch.c)
 
 # Only these files get flags for an instruction set. Comparisons need not keep their traps, which
-# lets loops with a minimum vectorize and changes no value.
+# lets loops with a minimum vectorize and changes no value. Packing scalar code into vectors only
+# slows the lists.
 set(KERNEL_FLAGS -Wno-psabi -fno-trapping-math -fno-tree-slp-vectorize)
 macro(add_kernel name)
   list(APPEND LLOYD_SOURCES ${KERNEL_DIR}/isa/${name}.c)
@@ -21,5 +22,5 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_kernel(avx_vnni ${AVX2_FLAGS} -mavxvnni)
   add_kernel(avx512_vnni ${AVX2_FLAGS} -mavx512vnni -mavx512bw -mavx512dq -mavx512vl)
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
-  add_kernel(neon -march=armv8.2-a+dotprod)
+  add_kernel(neon -march=armv8.2-a+dotprod $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>) # or tiles spill
 endif()

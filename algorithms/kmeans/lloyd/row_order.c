@@ -32,8 +32,8 @@ void row_order_sort(const center_set *centers, const int32_t *labels, const floa
     for (size_t row = 0; row < count; row++) {
         uint32_t bits;
         memcpy(&bits, &reach[row], sizeof bits);
-        keys[row] =
-            (uint16_t)(bits >> 17 & (KEYS - 1)); /* six bits each of exponent and mantissa */
+        /* Six bits each of exponent and mantissa, with a reach of 1 in the middle. */
+        keys[row] = (uint16_t)((bits + (32u << 23)) >> 17 & (KEYS - 1));
     }
     sort_by(keys, NULL, count, starts, by_reach);
     unsigned shift = 0;

@@ -146,7 +146,8 @@ static rondo_status fit_next_districts(two_level *state, rondo_error *err) {
         size_min(DISTRICTS_PER_THREAD * engine->threads, state->count - state->done);
     const rondo_job job = {.context = state,
                            .input = rondo_source_resident(NULL, count, 0, 1),
-                           .map = fit_on_one_thread};
+                           .map = fit_on_one_thread,
+                           .long_tasks = true};
     RONDO_TRY(rondo_run(engine, &job, err));
     state->done += count;
     return RONDO_OK;

@@ -32,14 +32,7 @@ KERNEL_INLINE quad quad_from_floats(const float *values) {
     return __builtin_convertvector(v_load(values), quad);
 }
 
-KERNEL_INLINE v_halves v_take_off(v_halves value, v_halves loss) {
-    return (value - loss) & (v_halves)(value > loss);
-}
-
-KERNEL_INLINE v_float v_sqrt(v_float value) {
-    return (v_float){__builtin_sqrtf(value[0]), __builtin_sqrtf(value[1]),
-                     __builtin_sqrtf(value[2]), __builtin_sqrtf(value[3])};
-}
+KERNEL_INLINE v_float v_sqrt(v_float value);
 
 KERNEL_INLINE v_float v_rough_root(v_float value) {
     return v_sqrt(value);

@@ -24,6 +24,14 @@ KERNEL_INLINE v_int v_lesser(v_int a, v_int b) {
     return vminq_s32(a, b);
 }
 
+KERNEL_INLINE v_halves v_take_off(v_halves value, v_halves loss) {
+    return vqsubq_u16(value, loss);
+}
+
+KERNEL_INLINE v_float v_sqrt(v_float value) {
+    return vsqrtq_f32(value);
+}
+
 KERNEL_INLINE float v_least(v_float value) {
     return vminvq_f32(value);
 }

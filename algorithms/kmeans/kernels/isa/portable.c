@@ -24,6 +24,15 @@ KERNEL_INLINE v_int v_lesser(v_int a, v_int b) {
     return (v_int)v_select(a < b, (v_float)a, (v_float)b);
 }
 
+KERNEL_INLINE v_halves v_take_off(v_halves value, v_halves loss) {
+    return (value - loss) & (v_halves)(value > loss);
+}
+
+KERNEL_INLINE v_float v_sqrt(v_float value) {
+    return (v_float){__builtin_sqrtf(value[0]), __builtin_sqrtf(value[1]),
+                     __builtin_sqrtf(value[2]), __builtin_sqrtf(value[3])};
+}
+
 KERNEL_INLINE float v_least(v_float value) {
     value = v_min(value, (v_float){value[2], value[3], value[0], value[1]});
     return value[0] < value[1] ? value[0] : value[1];
