@@ -12,6 +12,8 @@ SUITES = {
     "hostile": ("20 rounds on data that defeats filters", "rounds.compare(rounds.HOSTILE)"),
     "shapes": ("20 rounds on other widths, types and k", "rounds.compare(rounds.OTHER)"),
     "sweep": ("fit and predict on a grid of shapes, worst first", "sweep.compare()"),
+    "kernels": ("20 rounds on each instruction set of this CPU", "rounds.kernels()"),
+    "peak": ("labelling, beside the CPU's peak rates", "peak.compare()"),
     "threads": ("20 rounds on one thread and on two", "rounds.threads()"),
     "serial": ("the share of each step that one thread does alone", "serial.compare()"),
     "cosine": ("20 rounds with each metric", "rounds.metrics()"),

@@ -1,8 +1,9 @@
 """Twenty exact rounds from the first k rows."""
 
+import subprocess
 from statistics import geometric_mean
 
-from runs import Run, peer, rondo, show, workload
+from runs import KMEANS, Run, peer, rondo, show, workload
 
 Shapes = list[tuple[str, int]]
 
@@ -39,6 +40,7 @@ PEERS = [
     ("faiss", "rounds"),
     ("superkmeans", "rounds"),
 ]
+KERNELS = ("avx512-vnni", "avx-vnni", "avx2", "neon", "portable")
 TWENTY_ROUNDS = ("--init", "first", "--max-iter", 20, "--tol", 0)
 
 
@@ -64,6 +66,17 @@ def threads() -> None:
         one, two = (rondo(workload(name), k, *TWENTY_ROUNDS, "--threads", n) for n in (1, 2))
         gain = one.seconds / two.seconds
         print(f"{name}, k = {k}: {one.seconds:.3f} s, then {two.seconds:.3f} s: {gain:.2f}x")
+
+
+def kernels() -> None:
+    for name, k in MAIN:
+        path, times = workload(name), []
+        for kernel in KERNELS:
+            probe = [KMEANS, path, "-k", "1", "--max-iter", "0", "--kernel", kernel]
+            if subprocess.run(probe, capture_output=True).returncode == 0:
+                run = rondo(path, k, *TWENTY_ROUNDS, "--kernel", kernel)
+                times.append(f"{kernel} {run.seconds:.3f} s")
+        print(f"{name}, k = {k}: {', '.join(times)}")
 
 
 def metrics() -> None:
