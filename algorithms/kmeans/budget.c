@@ -4,7 +4,7 @@
 
 #include "choosing/silhouette.h"
 #include "limits/limits.h"
-#include "lloyd/round.h"
+#include "lloyd/assigner.h"
 #include "space.h"
 #include "start.h"
 
@@ -66,7 +66,7 @@ static memory_needs fit_needs(const run_subject *subject, rondo_matrix shape, si
     const size_t filter_row = data.dim * (data.dim > BOX_MAX_DIM ? 1 : 5);
     const size_t bounds_row = size_round_up(size_min(assigner_most_groups(&data), k), GROUP_RUN) *
                               sizeof(uint16_t) / PANEL;
-    const size_t split = size_max(64 * row_size, DATASET_PAGED_SECTION);
+    const size_t split = size_max(64 * row_size, PAGED_SPLIT_BYTES);
 
     memory_needs needs = {
         .fixed = table * center_tables(subject, &options) + threads * thread_bytes(&data, k) +
@@ -74,7 +74,7 @@ static memory_needs fit_needs(const run_subject *subject, rondo_matrix shape, si
         /* A sample may be as large as the rows, and has filters and bounds of its own. */
         .paged = input + 2 * data.rows * (filter_row + bounds_row + ROW_STATE_BYTES) + 4 * table +
                  threads * thread_bytes(&data, k),
-        .window = size_min(ARRAYS_IN_A_TASK * FOLIO + threads * ROUND_PAGED_WAVE * split,
+        .window = size_min(ARRAYS_IN_A_TASK * FOLIO + threads * PAGED_WAVE * split,
                            input + data.rows * (filter_row + ROW_STATE_BYTES) + 4 * table),
     };
     if (subject->candidates)

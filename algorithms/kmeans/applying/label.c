@@ -67,7 +67,6 @@ static rondo_status pack_for_rows(const labelling *job, packing *packed, arena *
                                   rondo_error *err) {
     dataset data = job->data;
     data.filter = FILTER_SHORTS;
-    data.zeros = job->labeller->zeros;
     data.spherical = job->labeller->model.metric == RONDO_COSINE;
     return labeller_pack(job->labeller, data, NULL, packed, memory, err);
 }

@@ -81,6 +81,7 @@ typedef struct working_frame {
     double *origin;       /**< Repeated rows_per_run times. */
     float *narrow_origin; /**< The same values, unless the view is wide. */
     double scale;         /**< A power of two. */
+    float origin_length;  /**< Times the scale; infinity if floats cannot stand for the origin. */
     float short_scale;    /**< From there to 16-bit codes. */
 } working_frame;
 

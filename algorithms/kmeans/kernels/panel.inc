@@ -88,6 +88,8 @@ static panel *open_panel(assignment *work) {
     self->frame = *work->frame;
     self->short_unit = (float)M_SQRT2 / self->frame.short_scale;
     self->short_error = shorts_error(dim) / self->frame.short_scale;
+    if (self->reader.form == SCALED_FLOATS)
+        self->short_error += scaling_error(&self->frame);
     self->has_barred = self->any_drawn_in = false;
     for (size_t slot = 0; work->centers->first_filter == BY_SHORTS && slot < work->centers->k;
          slot++)
@@ -220,14 +222,21 @@ KERNEL_INLINE void encode_shorts(row_form form, size_t together, const panel *se
     int16_t *codes = (int16_t *)self->unturned;
     for (size_t lane = 0; lane < PANEL; lane += together, codes += together * stride) {
         row_ref rows[4];
+        float factors[4];
         UNROLLED for (size_t i = 0; i < together; i++) {
             rows[i] = fetch_rows(&reader, form, self->rows[lane + i], 1);
+            factors[i] = narrow_factor(rows[i].factor * frame.scale);
             codes[i * stride + ((dim - 1) | 1)] = 0; /* the rest of an odd row's last step */
         }
         for (size_t done = 0; done < dim; done += LANES) {
             const size_t j = size_min(done, dim - LANES); /* the last vector may overlap */
+            const v_float start = v_load(frame.narrow_origin + j) * (float)frame.scale;
             UNROLLED for (size_t i = 0; i < together; i++) {
-                v_store_shorts(codes + i * stride + j, v_working_at(form, &frame, rows[i], j));
+                const v_float units = form == SCALED_FLOATS
+                                          ? v_fma(v_load((const float *)rows[i].values + j),
+                                                  v_splat(factors[i]), -start)
+                                          : v_working_at(form, &frame, rows[i], j);
+                v_store_shorts(codes + i * stride + j, units);
             }
         }
     }
@@ -255,6 +264,8 @@ static void encode_panel_shorts(const panel *self) {
 static bool load_shorts(panel *self) {
     enum { START = (1 << 30) - SHORT_RADIUS * SHORT_RADIUS };
     const size_t dim = self->reader.dim, steps = size_ceil_div(dim, 2);
+    if (!(self->short_error < 1)) /* as wide as the rows' spread */
+        return false;
     encode_panel_shorts(self);
     fetch_ahead(&self->ahead);
     turn_unturned(self, shorts_size(dim), steps);

@@ -11,6 +11,17 @@ KERNEL_INLINE float shorts_error(size_t dim) {
     return sqrtf((float)dim) + 0.125f;
 }
 
+/* Rows with a factor are scaled in float32, before the origin is taken off. Each of five roundings
+ * errs by 2^-24 of the origin's length, besides a share of the row's that shorts_error covers. */
+KERNEL_INLINE float scaling_error(const working_frame *frame) {
+    return frame->origin_length * 0x1p-21f;
+}
+
+/* One that has lost its precision leaves the row without a code. */
+KERNEL_INLINE float narrow_factor(double factor) {
+    return factor > FLT_MIN ? (float)factor : INFINITY;
+}
+
 KERNEL_INLINE size_t shorts_size(size_t dim) {
     return working_stride(dim) * sizeof(int16_t);
 }

@@ -187,9 +187,10 @@ static size_t power_of_two_below(size_t number) {
 /* The tasks of a section reach all over it, so under paging it must stay at hand. */
 static void allocate_order(dataset *data) {
     const size_t row_size = data->dim * rondo_type_size(data->view.matrix.type);
-    const size_t most = pager_is_paging(data->engine->pager)
-                            ? size_clamp(DATASET_PAGED_SECTION / row_size, 1, SECTION_MAX_ROWS)
-                            : SECTION_MAX_ROWS;
+    const size_t most =
+        pager_is_paging(data->engine->pager)
+            ? size_clamp((size_t)PAGED_WAVE * PAGED_SPLIT_BYTES / row_size, 1, SECTION_MAX_ROWS)
+            : SECTION_MAX_ROWS;
     uint16_t *places = dataset_array(data, &data->memory, sizeof *places);
     data->order = arena_alloc(&data->memory, 1, sizeof *data->order);
     const size_t rows = power_of_two_below(size_clamp(2 * data->rows, 1, most));
@@ -244,7 +245,6 @@ rondo_status dataset_prepare(dataset *data, size_t k, rondo_error *err) {
         .combine = combine_ranges,
         .reduce = keep_ranges,
     };
-    data->zeros = arena_alloc(&data->memory, dim, sizeof(double));
     data->ranges = arena_alloc(&data->memory, dim + 1, sizeof *data->ranges);
     if (data->filter != FILTER_BOXES)
         allocate_order(data);
@@ -303,7 +303,7 @@ size_t dataset_scan_rows(const dataset *data) {
 /* Longer blocks fetch ahead better, but the threads must stay level. */
 size_t dataset_block_rows(const dataset *data) {
     const size_t fewest = size_clamp((16 << 10) / data->dim, 64, 512);
-    const size_t at_hand = DATASET_PAGED_SECTION / sizeof(float) / data->dim;
+    const size_t at_hand = PAGED_SPLIT_BYTES / data->dim / rondo_type_size(data->view.matrix.type);
     const size_t most = pager_is_paging(data->engine->pager) ? at_hand : BLOCK_MAX_ROWS;
     const size_t share = data->rows / (16 * data->engine->threads);
     return power_of_two_below(size_clamp(size_min(share, most), fewest, BLOCK_MAX_ROWS));

@@ -10,7 +10,8 @@
 
 #define DATASET_MAX_ROWS ((size_t)UINT32_MAX)
 
-enum { DATASET_PAGED_SECTION = 3 << 19 }; /* bytes */
+/** Under paging: the bytes of rows in a split, and the splits that a thread keeps at hand. */
+enum { PAGED_SPLIT_BYTES = 13 << 17, PAGED_WAVE = 4 };
 
 /** The choice changes the speed, never the result. */
 typedef enum filter_kind {

@@ -104,6 +104,7 @@ rondo_status frame_choose(dataset *data, cell_grid *cells, rondo_error *err) {
     working_frame *frame = &data->frame;
     frame->origin = arena_alloc(&data->memory, span, sizeof(double));
     frame->narrow_origin = arena_alloc(&data->memory, span, sizeof(float));
+    data->zeros = arena_alloc(&data->memory, dim, sizeof(double));
     RONDO_TRY(arena_check(&data->memory, "the origin", err));
     double *values = calloc(count * dim, sizeof *values);
     if (!values)
@@ -121,6 +122,10 @@ rondo_status frame_choose(dataset *data, cell_grid *cells, rondo_error *err) {
         frame->narrow_origin[j] = fabs(origin) < 0x1p102 ? (float)origin : 0;
         frame->origin[j] = wide ? frame->origin[j % dim] : frame->narrow_origin[j];
     }
+    const double length = sqrt(data->kernel->distance(frame->origin, data->zeros, dim));
+    frame->origin_length = length < 0x1p100 && frame->scale < 0x1p100 && frame->scale > 0x1p-100
+                               ? (float)(length * frame->scale)
+                               : INFINITY;
     if (cells)
         plan_cells(data, sample, count, cells);
     free(values);

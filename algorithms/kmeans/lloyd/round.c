@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    REDUCER_BYTES = 16 << 10, /* of sums, which stay in cache while rows are added to them */
+    REDUCER_BYTES = 64 << 10, /* of sums, which stay in cache while rows are added to them */
     MOST_REDUCERS = 1024,
     MOST_FOLDED_BYTES = 1 << 20,
     RESIDENT_WAVE_ROWS = 1 << 17, /* for each thread */
@@ -171,17 +171,19 @@ static rondo_status update_centers(rondo_task *task, size_t reducer) {
     return RONDO_OK;
 }
 
+/* Folded sums cost a reducer next to nothing, so they are spread over more of them. */
 void round_plan(lloyd *run) {
-    const size_t by_size = size_clamp(REDUCER_BYTES / sum_bytes(run), 1, 256);
-    run->reducer_centers = size_clamp(by_size, size_ceil_div(run->k, MOST_REDUCERS), run->k);
     run->routed = !run->data->remote && run->k * sum_bytes(run) > MOST_FOLDED_BYTES;
+    const size_t bytes = run->routed ? REDUCER_BYTES : REDUCER_BYTES / 4;
+    const size_t by_size = size_clamp(bytes / sum_bytes(run), 1, 256);
+    run->reducer_centers = size_clamp(by_size, size_ceil_div(run->k, MOST_REDUCERS), run->k);
 }
 
 /* Routed rows are read again when they are absorbed. Under paging they must still be at hand. */
 static size_t wave_splits(const lloyd *run) {
     const rondo_engine *engine = run->data->engine;
     return engine->threads * (pager_is_paging(engine->pager)
-                                  ? ROUND_PAGED_WAVE
+                                  ? PAGED_WAVE
                                   : RESIDENT_WAVE_ROWS / run->rows.split_rows);
 }
 

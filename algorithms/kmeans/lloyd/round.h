@@ -6,9 +6,6 @@
 
 #define CENTERS_FILE "centers.seq"
 
-/** Splits that each thread maps before their rows are absorbed, under paging. */
-enum { ROUND_PAGED_WAVE = 4 };
-
 /** Share the centers among reducers, and choose between folding and routing. */
 void round_plan(lloyd *run);
 
