@@ -110,7 +110,7 @@ def mixture(rows: int, dim: int, dtype: str) -> Rows:
     values = values @ axes.T.astype(np.float32)
     if dtype == "uint8":
         values = np.clip(np.rint(values * (32 / values.std()) + 128), 0, 255)
-    return values.astype(dtype)
+    return np.asarray(values, dtype)
 
 
 WORKLOADS: dict[str, Callable[[], Rows]] = {

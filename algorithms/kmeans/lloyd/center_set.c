@@ -50,7 +50,8 @@ typedef struct seat {
 
 typedef struct bisector {
     const kernel_ops *kernel;
-    size_t dim, group_size;
+    size_t dim;
+    unsigned group_bits;
     double *poles; /* room for two */
 } bisector;
 
@@ -84,10 +85,10 @@ static const double *average(const seat *seats, size_t count, size_t dim, double
 // NOLINTNEXTLINE(misc-no-recursion): each level halves the count
 static void bisect(const bisector *tool, seat *seats, size_t count) {
     enum { STEPS = 3 };
-    const size_t unit = tool->group_size, dim = tool->dim;
-    if (count <= unit)
+    const size_t dim = tool->dim, groups = ((count - 1) >> tool->group_bits) + 1;
+    if (groups == 1)
         return;
-    const size_t half = size_ceil_div(count, unit) / 2 * unit;
+    const size_t half = groups / 2 << tool->group_bits;
     const double *first = farthest(tool, seats, count, seats[0].values);
     const double *second = farthest(tool, seats, count, first);
     for (size_t step = 0; step < STEPS; step++) {
@@ -109,7 +110,7 @@ static rondo_status arrange(center_set *centers, const dataset *data, const doub
                             rondo_error *err) {
     arena memory = {0};
     seat *seats = arena_alloc(&memory, centers->k, sizeof *seats);
-    const bisector tool = {data->kernel, data->dim, (size_t)1 << centers->group_bits,
+    const bisector tool = {data->kernel, data->dim, centers->group_bits,
                            arena_alloc(&memory, 2 * data->dim, sizeof(double))};
     const rondo_status status = arena_check(&memory, "arranging the centers", err);
     if (status == RONDO_OK) {
