@@ -25,8 +25,7 @@ static size_t list_overtaken(const center_set *centers, const row_block *block, 
         ahead[i] = true;
     size_t count = 0;
     for (size_t i = 0; i < rows; i += 64)
-        count = append_bits(zero_mask(ahead + i) | (uint64_t)zero_mask(ahead + i + 32) << 32, i,
-                            list, count);
+        count = append_bits(zeros_of_64(ahead + i), i, list, count);
     return count;
 }
 

@@ -78,8 +78,7 @@ KERNEL_INLINE size_t list_exhausted(const panel *self, const float *reach,
     }
     uint64_t masks[MARGINS_MAX_GROUPS / GROUP_RUN];
     for (size_t at = 0; at < end; at += GROUP_RUN)
-        masks[at / GROUP_RUN] = zero_mask(margins + at) | (uint64_t)zero_mask(margins + at + 32)
-                                                              << 32;
+        masks[at / GROUP_RUN] = zeros_of_64(margins + at);
     for (size_t i = 0; i < owners; i++)
         masks[groups[i] / GROUP_RUN] &= ~(UINT64_C(1) << groups[i] % GROUP_RUN);
     size_t count = owners;

@@ -1,0 +1,74 @@
+/* From the keys to each row's winner, and the choice of the precision that gets there soonest. */
+
+/* A pass over the keys counts each row's candidates, and notes one of them. */
+typedef struct tally {
+    panel_ints limits, counts, slots;
+} tally;
+
+KERNEL_INLINE tally start_tally(precision by, const panel *self) {
+    tally found;
+    EACH_VECTOR(v) {
+        found.limits[v] = key_limit(by, yardstick_of(by, self, v), self->reach[v]);
+        found.counts[v] = found.slots[v] = (v_int){0};
+    }
+    return found;
+}
+
+/* Returns the key, but NO_KEY for the rows of which the slot is a candidate. */
+KERNEL_INLINE v_int tally_key(tally *found, size_t v, v_int key, const int32_t *slot) {
+    const v_int near = key < found->limits[v];
+    found->counts[v] -= near;
+    found->slots[v] = (v_int)v_select(near, (v_float)v_spread(slot), (v_float)found->slots[v]);
+    return key_unless(near, key);
+}
+
+/* Whether a code that gives no upper bound may have set a row's reach. */
+KERNEL_INLINE bool reach_is_unsound(const panel *self, const tally *found) {
+    const center_terms *terms = self->work->centers->terms;
+    uint32_t unsound = 0;
+    for (size_t at = 0; at < self->tried; at++)
+        if (terms[self->slots[at]].shorts.drawn_in)
+            unsound |= lanes_below(self->keys[at], found->limits);
+    return unsound;
+}
+
+/* Make each row's winner final, among the slots that were tried. False if BY_GAPS has to do that,
+ * or would be quicker at it than the reference distance. */
+KERNEL_INLINE bool settle_panel(precision by, panel *self, const tally *found, uint16_t *margins) {
+    v_float pairs = {0};
+    uint32_t contested = 0;
+    EACH_VECTOR(v) {
+        const v_int open = found->counts[v] != 1;
+        self->winner[v] = found->slots[v];
+        contested |= v_mask(open) << (v * LANES);
+        pairs += __builtin_convertvector(found->counts[v] & open, v_float);
+    }
+    if (by == BY_SHORTS && self->any_drawn_in && reach_is_unsound(self, found))
+        return false;
+    contested &= seated_lanes(self);
+    if (!contested)
+        return true;
+    const size_t most = by == BY_BYTES ? 4 * self->tried + 32 : self->tried / 2 + 8;
+    if (by != BY_GAPS && v_total(pairs) > (float)most)
+        return false;
+    panel_ints limits;
+    copy_lanes(limits, found->limits);
+    settle_contests(self, list_candidates(self, limits, contested, margins), contested,
+                    by == BY_BYTES && !lanes_boundless(self));
+    return true;
+}
+
+/* The quick filter rests after it has failed, and the longer the more often in a row. */
+KERNEL_INLINE precision next_precision(panel *self) {
+    if (!self->resting)
+        return self->work->centers->first_filter;
+    self->resting--;
+    return BY_GAPS;
+}
+
+KERNEL_INLINE void note_outcome(panel *self, precision by, bool settled) {
+    if (by == BY_GAPS)
+        return;
+    self->resting = settled ? 0 : self->rest;
+    self->rest = settled ? 0 : 4 * self->rest + 2;
+}
