@@ -11,7 +11,8 @@ struct rondo_engine {
     bool threads_given;
     rondo_ranks *ranks;
     pager *pager;
-    double alone_until; /**< The time before which the scheduler wakes no threads. */
+    double alone_until;  /**< The time before which the scheduler wakes no threads. */
+    double worked_alone; /**< Seconds of tasks that could have been shared, or soon will. */
 };
 
 /** An engine for a task that runs jobs of its own. It shares the budget, and needs no freeing. */

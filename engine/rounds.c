@@ -8,7 +8,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 
+#define STARTING_SECONDS 1.5e-3
 #define USUAL_WAKING_SECONDS 2e-3 /* at most, on an idle machine */
 #define LONGEST_REST_SECONDS 1.0  /* a process that was suspended has lost any time */
 enum { RESTS_PER_LOSS = 4 };
@@ -131,15 +133,34 @@ static void share_tasks(const job_run *run, phase *work) {
     run->engine->alone_until = now + fmin(RESTS_PER_LOSS * lost, LONGEST_REST_SECONDS);
 }
 
+/* Starting a process's first threads can take longer than all its work. */
+static bool is_too_early(const rondo_engine *engine) {
+    return __libc_single_threaded && engine->worked_alone < STARTING_SECONDS;
+}
+
+static void note_work(rondo_engine *engine, double task_seconds, size_t tasks_left) {
+    engine->worked_alone =
+        fmax(engine->worked_alone + task_seconds, task_seconds * (double)tasks_left);
+}
+
+static bool works_alone(const job_run *run) {
+    return !run->job->long_tasks &&
+           (is_too_early(run->engine) || rondo_seconds() < run->engine->alone_until);
+}
+
 /* Even a parallel region of one thread costs system calls, which a small job would feel. */
 static rondo_status run_phase(const job_run *run, task_function function, size_t first, size_t end,
                               rondo_error *err) {
     for (phase work = {function, first, end}; work.next < end;) {
-        if (run->team_size == 1 || end - work.next == 1 ||
-            (!run->job->long_tasks && rondo_seconds() < run->engine->alone_until))
+        if (run->team_size == 1 || end - work.next == 1) {
             take_task(run, run->team, &work);
-        else
+        } else if (works_alone(run)) {
+            const double start = rondo_seconds();
+            take_task(run, run->team, &work);
+            note_work(run->engine, rondo_seconds() - start, end - size_min(work.next, end));
+        } else {
             share_tasks(run, &work);
+        }
     }
     return first_failure(run, err);
 }

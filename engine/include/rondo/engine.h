@@ -47,7 +47,7 @@ typedef struct rondo_block {
     const void *data; /**< The first record; valid until the map call returns. */
 } rondo_block;
 
-/** A job's input, cut into splits that do not depend on the number of threads. */
+/** A job's input, cut into splits. Where they can change a result, threads must not change them. */
 typedef struct rondo_source rondo_source;
 struct rondo_source {
     size_t splits;
