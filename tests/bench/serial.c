@@ -3,6 +3,7 @@
  * that counts as serial. CPU clocks do not depend on what else the machine is doing. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -26,6 +27,17 @@ void GOMP_parallel(void (*body)(void *), void *data, unsigned threads, unsigned 
 /* The engine works alone while its clock says that the machine is busy. */
 double omp_get_wtime(void) {
     return 0;
+}
+
+static void *do_nothing(void *nothing) {
+    return nothing;
+}
+
+/* It also waits for that clock before it starts a process's first thread. */
+__attribute__((constructor)) static void start_a_thread(void) {
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, do_nothing, NULL) == 0)
+        pthread_join(thread, NULL);
 }
 
 __attribute__((destructor)) static void report(void) {
