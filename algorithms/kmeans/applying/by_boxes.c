@@ -31,7 +31,7 @@ static size_t split_rows_for(const dataset *data) {
 
 bool by_boxes_pays(const rondo_kmeans_labeller *labeller, const dataset *data) {
     const size_t k = labeller->model.k;
-    return labeller->model.metric == RONDO_EUCLIDEAN && data->dim <= 4 && k >= LEAST_K &&
+    return labeller->model.metric == RONDO_EUCLIDEAN && data->dim <= BOX_BEST_DIM && k >= LEAST_K &&
            k * data->dim <= split_rows_for(data) && data->rows >= (size_t)LEAF_ROWS * FANOUT;
 }
 

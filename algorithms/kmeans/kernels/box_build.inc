@@ -46,20 +46,6 @@ KERNEL_INLINE void key_rows(size_t dim, const cell_grid *cells, const float *res
     }
 }
 
-static void sort_by_key(const uint16_t *keys, size_t count, size_t key_count, uint32_t *starts,
-                        uint16_t *order) {
-    memset(starts, 0, key_count * sizeof *starts);
-    for (size_t i = 0; i < count; i++)
-        starts[keys[i]]++;
-    uint32_t total = 0;
-    for (size_t key = 0; key < key_count; key++) {
-        total += starts[key];
-        starts[key] = total - starts[key];
-    }
-    for (size_t i = 0; i < count; i++)
-        order[starts[keys[i]]++] = (uint16_t)i;
-}
-
 /* The last leaf is filled up with its last row. */
 KERNEL_INLINE void fill_leaves(size_t dim, const box_tree *tree, const float *working) {
     for (size_t leaf = 0; leaf < box_nodes(tree->count, 0); leaf++) {
@@ -127,7 +113,7 @@ static void build_boxes(const row_view *view, const working_frame *frame, const 
                        alike * dim, converted + i * dim);
         WITH_SMALL_DIM(dim, key_rows, cells, converted, rows, shift, keys + done);
     }
-    sort_by_key(keys, count, (size_t)1 << (KEY_BITS - shift), starts, tree->order);
+    counting_sort(keys, (size_t)1 << (KEY_BITS - shift), NULL, count, starts, tree->order);
     WITH_SMALL_DIM(dim, fill_leaves, tree, working);
 
     for (size_t level = 0; level < BOX_LEVELS; level++) {

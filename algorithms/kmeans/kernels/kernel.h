@@ -23,6 +23,7 @@ enum {
     MARGINS_MAX_GROUPS = 4096,
     GROUP_RUN = 64, /* margins that are searched at once */
     BOX_MAX_DIM = 24,
+    BOX_BEST_DIM = 4,     /* past it, panels are quicker */
     BOX_MAX_ROWS = 65536, /* in a split */
     LEAF_ROWS = 32,
     FANOUT = 16,

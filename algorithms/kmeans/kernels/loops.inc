@@ -1,4 +1,5 @@
 /* The only copy of the loops. Each instruction set's file includes it after its primitives. */
+#include "counting_sort.h"
 #include "float16.h"
 
 #include <float.h>

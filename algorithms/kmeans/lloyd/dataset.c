@@ -157,7 +157,7 @@ static size_t rows_per_tree(const dataset *data) {
 
 /* Boxes prune while they are small beside the clusters. */
 static filter_kind choose_filter(const dataset *data, size_t k) {
-    const bool prune = data->dim <= 4 && (k << data->dim) <= rows_per_tree(data);
+    const bool prune = data->dim <= BOX_BEST_DIM && (k << data->dim) <= rows_per_tree(data);
     return prune ? FILTER_BOXES : dataset_panel_filter(data);
 }
 
